@@ -1,0 +1,17 @@
+"""What tests of agents and apps need."""
+
+from inkset.testing.model import Received, ScriptedModel
+from inkset.testing.script import Call, Cut, Failure, Pause, Raw, Reasoning, Reply, Reset
+
+__all__ = [
+    "Call",
+    "Cut",
+    "Failure",
+    "Pause",
+    "Raw",
+    "Reasoning",
+    "Received",
+    "Reply",
+    "Reset",
+    "ScriptedModel",
+]
