@@ -1,0 +1,1 @@
+"""The display: what every interface shares between events and its painter."""

@@ -1,0 +1,119 @@
+"""Settles a growing paragraph, heading or cell piece by piece, so that only its tail is read."""
+
+import re
+from dataclasses import dataclass, field
+
+from inkset.display.markdown.editor import Editor
+from inkset.display.markdown.emphasis import CJK
+from inkset.display.markdown.inline import Inline
+from inkset.display.markdown.links import Definitions
+from inkset.display.markdown.tree import Container, Leaf, Run, Text
+
+FIRST_CUT = 400
+STEP = 256
+LONGEST_TAIL = 2048
+MOST_MARKS = 100_000
+
+# Places where neither side needs to know the other: before a word, or inside unspaced CJK text.
+_SEAM = re.compile(rf"(?<=[ \n])(?=\S)|(?<={CJK})(?={CJK})")
+
+
+@dataclass
+class Context:
+    """What the leaves of one document share."""
+
+    editor: Editor = field(default_factory=Editor)
+    definitions: Definitions = field(default_factory=dict)
+    waiting: list["Prose"] = field(default_factory=list)
+    marks: int = 0
+
+
+class Prose:
+    """A leaf's source. It joins the tree when it first has something to show.
+
+    Cuts are tried at lengths that depend on the text alone, never on how it was split into
+    feeds. So streamed equals whole, even where a cut has to be forced.
+    """
+
+    def __init__(self, context: Context, leaf: Leaf, parent: Container) -> None:
+        self.context, self.leaf, self.parent = context, leaf, parent
+        self.tail = ""
+        self.pieces: list[str] = []
+        self._missing: set[str] = set()
+        self._next_cut = FIRST_CUT + 1
+
+    def write(self, text: str) -> None:
+        start = 0
+        while len(text) - start >= (room := self._next_cut - len(self.tail)):
+            self.tail += text[start : start + room]
+            start += room
+            self._cut()
+            self._next_cut = min(max(len(self.tail) + STEP, len(self.tail) * 3 // 2), LONGEST_TAIL)
+        self.tail += text[start:]
+
+    def show(self) -> None:
+        runs = self._read(self.visible_tail(), growing=True).runs()
+        # Space at the end may yet be trimmed, or become a line break.
+        while runs and isinstance(last := runs[-1], Text) and last.text[-1] in " \t\n":
+            text = last.text.rstrip(" \t\n")
+            runs[-1:] = [Text(text, last.style, last.link)] if text else []
+        self._draw([], runs)
+
+    def close(self) -> None:
+        self.tail = self.tail.rstrip(" \t")
+        self._settle(len(self.tail))
+        if self.leaf.parent:
+            self.context.editor.close(self.leaf)
+            if self._missing:
+                self.context.waiting.append(self)
+
+    def revise(self) -> None:
+        """Read it all again if a label that it used has since been defined."""
+        if any(label in self.context.definitions for label in self._missing):
+            runs = (run for piece in self.pieces for run in self._read(piece).runs())
+            self.context.editor.revise(self.leaf, runs)
+
+    def visible_tail(self) -> str:
+        return self.tail
+
+    def cuttable(self) -> int:
+        """How much of the tail the block structure no longer needs."""
+        return len(self.tail)
+
+    def _read(self, source: str, growing: bool = False) -> Inline:
+        return Inline(source, self.context.definitions, growing, self.context.marks > MOST_MARKS)
+
+    def _cut(self) -> None:
+        limit = self.cuttable()
+        reading = self._read(self.tail, growing=True)
+        self.context.marks += reading.marks
+        seam = self._last_seam(reading, min(limit, reading.decided))
+        half = LONGEST_TAIL // 2
+        if len(self.tail) >= LONGEST_TAIL and seam < STEP:
+            # Give up on the oldest open marks.
+            seam = self._last_seam(self._read(self.tail), half)
+            seam = seam if seam >= STEP else half
+        if seam:
+            self._settle(seam)
+
+    def _last_seam(self, reading: Inline, limit: int) -> int:
+        end = limit
+        for start, stop in [*sorted(reading.spans, key=lambda span: -span[1]), (0, 0)]:
+            if stop <= end and (seams := list(_SEAM.finditer(self.tail, stop, end + 1))):
+                return seams[-1].start()
+            end = min(end, start)
+        return 0
+
+    def _settle(self, length: int) -> None:
+        piece, self.tail = self.tail[:length], self.tail[length:]
+        reading = self._read(piece)
+        self.pieces.append(piece)
+        self._missing |= reading.missing
+        self.context.marks += reading.marks
+        self._draw(reading.runs(), [])
+
+    def _draw(self, settled: list[Run], tail: list[Run]) -> None:
+        if not self.leaf.parent and (settled or tail):
+            self.context.editor.add(self.leaf, self.parent)
+        if self.leaf.parent:
+            self.context.editor.write(self.leaf, settled, tail)
