@@ -3,15 +3,24 @@
 import re
 from dataclasses import dataclass
 
+from inkset.display.markdown.context import BLOCK_WORK, Context
 from inkset.display.markdown.leaves import CodeWriter, HeadingWriter, ParagraphWriter, Writer
 from inkset.display.markdown.lines import Line
 from inkset.display.markdown.links import unescape
-from inkset.display.markdown.prose import Context, Prose
+from inkset.display.markdown.prose import Prose
 from inkset.display.markdown.tables import TableWriter, read_aligns
-from inkset.display.markdown.tree import Code, Container, Heading, Item, List, Quote, Rule
+from inkset.display.markdown.tree import (
+    Code,
+    Container,
+    Heading,
+    Item,
+    List,
+    Paragraph,
+    Quote,
+    Rule,
+)
 
 DEEPEST = 32
-MOST_BLOCKS = 50_000
 
 _STARTS = frozenset(">#`~=-_*+|:0123456789")
 _HEADING = re.compile(r"#{1,6}(?=[ \t]|\Z)")
@@ -41,13 +50,11 @@ class Blocks:
         """The depth from which the previous line was blank."""
         self._was_blank_from: int | None = None
         self._leaf: Writer | None = None
-        self._overflowed = False
 
     def start_line(self, line: Line) -> Writer | None:
         """Open and close what the line says, and return the writer that takes the rest of it."""
         self._was_blank_from, self._blank_from = self._blank_from, None
-        if self._overflowed or self._editor.blocks > MOST_BLOCKS:
-            return self._overflow(line)
+        self._context.work += len(self._open)
         self._match_containers(line)
         leaf, inside = self._leaf, self._matched == len(self._open)
         if isinstance(leaf, CodeWriter) and inside:
@@ -68,6 +75,12 @@ class Blocks:
         writer.end_line()
         if isinstance(writer, HeadingWriter):
             self._close_unmatched()
+
+    def start_plain(self) -> Writer:
+        """End every block, and return the one paragraph that takes all the remaining text."""
+        self._matched = 1
+        self._leaf = Prose(self._context, Paragraph(), self._make_room())
+        return self._leaf
 
     def show(self) -> None:
         if self._leaf:
@@ -196,15 +209,6 @@ class Blocks:
         code.write(line.rest)
         return code
 
-    def _overflow(self, line: Line) -> Writer:
-        """Past the limit on blocks, the rest of the text is one plain block."""
-        if not self._overflowed:
-            self._overflowed, self._matched = True, 1
-            self._leaf = CodeWriter(self._editor, Code(), self._make_room())
-        assert self._leaf is not None
-        self._leaf.write(line.rest)
-        return self._leaf
-
     def _push(self, entry: _Open, parent: Container) -> None:
         self._editor.add(entry.block, parent)
         self._open.append(entry)
@@ -237,6 +241,7 @@ class Blocks:
             if isinstance(owner, List):
                 self._editor.loosen(owner)
         entry.used = True
+        self._context.work += BLOCK_WORK
 
 
 def _skip_quote_mark(line: Line) -> bool:

@@ -25,8 +25,6 @@ class Editor:
     def __init__(self) -> None:
         self.document = Document()
         self._changes: list[Change] = []
-        self.blocks = 0
-        """How many the document has."""
         self._ids = count(1)
         # Of the leaf being written: how many runs are done with, and the settled start of the next.
         self._done = 0
@@ -39,14 +37,12 @@ class Editor:
     def add(self, block: Block, parent: Container) -> None:
         block.id, block.parent = next(self._ids), parent
         parent.children.append(block)
-        self.blocks += 1
         self._done, self._stub = 0, []
         self._changes.append(Added(block))
 
     def remove(self, leaf: Leaf) -> None:
         assert leaf.parent is not None
         leaf.parent.children.pop()
-        self.blocks -= 1
         self._changes.append(Removed(leaf))
 
     def close(self, block: Block) -> None:
@@ -83,17 +79,20 @@ class Editor:
         cut = grown = ""
         if same < shortest:
             was, now = old[same], new[same]
-            if isinstance(was, Text) and isinstance(now, Text) and _alike(was, now):
-                if kept := _shared_length(was.text, now.text):
-                    cut, grown = was.text[kept:], now.text[kept:]
-                    same += 1
+            if isinstance(was, Text) and isinstance(now, Text) and (kept := _shared(was, now)):
+                cut, grown = was.text[kept:], now.text[kept:]
+                same += 1
         if cut or same < len(old):
             self._changes.append(Retracted(leaf, cut, tuple(old[same:])))
         if grown or same < len(new):
             self._changes.append(Extended(leaf, grown, tuple(new[same:])))
 
 
-def _shared_length(old: str, new: str) -> int:
+def _shared(was: Text, now: Text) -> int:
+    """How many characters at the start can stay."""
+    old, new = was.text, now.text
+    if not _alike(was, now):
+        return 0
     if new.startswith(old):
         return len(old)
     return bisect_left(range(len(old)), True, key=lambda end: not new.startswith(old[: end + 1]))

@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 
+from inkset.display.markdown.emphasis import CJK
 from inkset.display.markdown.tree import Math
 
 CLOSERS = {"$": "$", "$$": "$$", "\\(": "\\)", "\\[": "\\]"}
@@ -16,13 +17,15 @@ _BODIES = {
     "\\(": re.compile(r"(?:[^`\\]|\\[^()])*+"),
     "\\[": re.compile(r"(?:[^`\\]|\\[^\[\]])*+"),
 }
+_AMOUNT = r"[0-9][0-9.,]*+[kKMB]?"
 _NOT_A_FORMULA = re.compile(
-    r"[\s)\],;:?\"]"
-    r"|[0-9][0-9.,]*+[kKMB]?[*_)]*[.,;:!?]?[ /][^\W\d_]{2,}[\s.,]"  # $5 for, $5/month
-    r"|[0-9][0-9.,]*+[kKMB]?(?:\*\*|[\u3000-\ud7ff\uff00-\uffef])"
+    r"[\n)\],;:?!@#\"]"
+    rf"|{_AMOUNT}[*_)]*[.,;:!?]?[ /](?:a )?[^\W\d_]{{2,}}[\s.,]"  # $5 for, $5/month
+    rf"|{_AMOUNT}(?:\*\*|{CJK})"
     r"|\{[A-Za-z_]\w+[}:]|[A-Z][A-Z_]{3,}[/:;\"]"  # ${name}, $HOME/
 )
-_LIKELY_TEXT = re.compile(r"[0-9][0-9.,]*+(?:[^\\^_={]*)\Z|[A-Z][A-Z_]{2,}")
+_LIKELY_TEXT = re.compile(r"[A-Z][A-Z_]{3,}| .*[a-z]{3}")  # $PATH, $ make
+_PADDED_FORMULA = re.compile(r" (?:[A-Za-z]|(?!.*[a-z]{3}).*[=+<>_].*|.*(?:\^|\\[A-Za-z]).*) ")
 _TEX = re.compile(r"\\[A-Za-z]|[_^]\{|\^")
 _OPERATOR = re.compile(r"[=+^_<>]|\\[A-Za-z]")
 _SUBSTANCE = re.compile(r"[^\s\\$]")
@@ -47,10 +50,8 @@ def read(
     assert body is not None
     tex, end = body[0], body.end() + len(CLOSERS[opener])
     closed = source.startswith(CLOSERS[opener], body.end())
-    if opener == "$" and closed and (tex[-1:].isspace() or tex.endswith(("-", "/", "("))):
-        closed = bool(re.search(r"[\^_]-\Z", tex))
-        if not closed:
-            return None
+    if opener == "$" and closed and not _fits_dollars(tex):
+        return None
     if growing and (end == len(source) and opener == "$" if closed else _ends(source, body.end())):
         return _undecided(opener, tex, before == "\n", closed)
     if not closed or not _SUBSTANCE.search(tex):
@@ -64,6 +65,13 @@ def read(
 
 def in_word(character: str) -> bool:
     return character.isascii() and character.isalnum()
+
+
+def _fits_dollars(tex: str) -> bool:
+    """False where the second dollar starts another price or variable, as in `$10-$15`."""
+    if tex != tex.strip():
+        return bool(_PADDED_FORMULA.fullmatch(tex))
+    return not tex.endswith(("-", "/", "(", '"')) or tex.endswith(("^-", "_-"))
 
 
 def _ends(source: str, position: int) -> bool:

@@ -4,9 +4,10 @@ import re
 from typing import Protocol
 
 from inkset.display.markdown import links
+from inkset.display.markdown.context import Context
 from inkset.display.markdown.editor import Editor
 from inkset.display.markdown.formulas import CLOSERS
-from inkset.display.markdown.prose import FIRST_CUT, LONGEST_TAIL, Context, Prose
+from inkset.display.markdown.prose import FIRST_CUT, LONGEST_TAIL, Prose
 from inkset.display.markdown.tree import Code, Container, Heading, Paragraph, Text
 
 LONGEST_HEADER = LONGEST_TAIL // 2
@@ -35,9 +36,6 @@ class HeadingWriter(Prose):
 
     def visible_tail(self) -> str:
         return _CLOSING_HASHES.sub("", self.tail)
-
-    def end_line(self) -> None:
-        pass
 
     def close(self) -> None:
         self.tail = self.visible_tail()

@@ -40,6 +40,7 @@ BARE_ADDRESS = (
     r"(?:https?://|www\.)[^\W_][^\s<>\[\]`*\"|\\\u2010-\u2027\u3000-\u303f\uff00-\uffef]*"
     r"|[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}+@(?:[A-Za-z0-9-]++\.)+[A-Za-z]{2,}+(?![0-9@/-]|:\S))"
 )
+_IPV6_HOST = re.compile(r"\A(https?://)%5B([0-9A-Fa-f:.]+)%5D")
 _SAFE = re.compile(r"https?://[^/?#]|mailto:.", re.I | re.A)
 
 
@@ -66,7 +67,8 @@ def label_key(label: str) -> str:
 def safe_link(address: str, title: str = "") -> Link | None:
     if not _SAFE.match(address):
         return None
-    return Link(quote(address, safe="%;/?:@&=+$,!*'()#[]", errors="replace"), title)
+    url = quote(address, safe="%;/?:@&=+$,!*'()#", errors="replace")
+    return Link(_IPV6_HOST.sub(r"\1[\2]", url), title)
 
 
 def target(match: re.Match[str]) -> Link | None:
@@ -96,6 +98,6 @@ def bare_link(text: str) -> Link | None:
 def host(link: Link) -> str | None:
     """Whom loading this address would contact."""
     try:
-        return None if link.url.lower().startswith("mailto:") else urlsplit(link.url).hostname
+        return urlsplit(link.url).hostname if link.url[0] in "hH" else None
     except ValueError:
         return None

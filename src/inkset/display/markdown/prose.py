@@ -1,31 +1,20 @@
 """Settles a growing paragraph, heading or cell piece by piece, so that only its tail is read."""
 
 import re
-from dataclasses import dataclass, field
 
-from inkset.display.markdown.editor import Editor
+from inkset.display.markdown.context import BLOCK_WORK, Context
 from inkset.display.markdown.emphasis import CJK
 from inkset.display.markdown.inline import Inline
-from inkset.display.markdown.links import Definitions
 from inkset.display.markdown.tree import Container, Leaf, Run, Text
 
 FIRST_CUT = 400
 STEP = 256
 LONGEST_TAIL = 2048
-MOST_MARKS = 100_000
+# A tail with more marks than this is read less often, in proportion.
+_CROWDED = 128
 
 # Places where neither side needs to know the other: before a word, or inside unspaced CJK text.
-_SEAM = re.compile(rf"(?<=[ \n])(?=\S)|(?<={CJK})(?={CJK})")
-
-
-@dataclass
-class Context:
-    """What the leaves of one document share."""
-
-    editor: Editor = field(default_factory=Editor)
-    definitions: Definitions = field(default_factory=dict)
-    waiting: list["Prose"] = field(default_factory=list)
-    marks: int = 0
+_LAST_SEAM = re.compile(rf".*(?:(?<=[ \n])(?=\S)|(?<={CJK})(?={CJK}))", re.S)
 
 
 class Prose:
@@ -41,6 +30,8 @@ class Prose:
         self.pieces: list[str] = []
         self._missing: set[str] = set()
         self._next_cut = FIRST_CUT + 1
+        self._next_show = 0
+        context.work += BLOCK_WORK
 
     def write(self, text: str) -> None:
         start = 0
@@ -51,8 +42,15 @@ class Prose:
             self._next_cut = min(max(len(self.tail) + STEP, len(self.tail) * 3 // 2), LONGEST_TAIL)
         self.tail += text[start:]
 
+    def end_line(self) -> None:
+        pass
+
     def show(self) -> None:
-        runs = self._read(self.visible_tail(), growing=True).runs()
+        if len(self.tail) < self._next_show:
+            return
+        reading = self._read(self.visible_tail(), growing=True)
+        self._next_show = len(self.tail) + 1 + max(reading.marks - _CROWDED, 0) // 2
+        runs = reading.runs()
         # Space at the end may yet be trimmed, or become a line break.
         while runs and isinstance(last := runs[-1], Text) and last.text[-1] in " \t\n":
             text = last.text.rstrip(" \t\n")
@@ -65,11 +63,12 @@ class Prose:
         if self.leaf.parent:
             self.context.editor.close(self.leaf)
             if self._missing:
-                self.context.waiting.append(self)
+                self.context.revisions.append(self._revise)
 
-    def revise(self) -> None:
+    def _revise(self) -> None:
         """Read it all again if a label that it used has since been defined."""
-        if any(label in self.context.definitions for label in self._missing):
+        defined = any(label in self.context.definitions for label in self._missing)
+        if defined and not self.context.exhausted:
             runs = (run for piece in self.pieces for run in self._read(piece).runs())
             self.context.editor.revise(self.leaf, runs)
 
@@ -81,12 +80,13 @@ class Prose:
         return len(self.tail)
 
     def _read(self, source: str, growing: bool = False) -> Inline:
-        return Inline(source, self.context.definitions, growing, self.context.marks > MOST_MARKS)
+        return Inline(source, self.context.definitions, growing, self.context.exhausted)
 
     def _cut(self) -> None:
         limit = self.cuttable()
+        self._next_show = 0
         reading = self._read(self.tail, growing=True)
-        self.context.marks += reading.marks
+        self.context.work += reading.marks
         seam = self._last_seam(reading, min(limit, reading.decided))
         half = LONGEST_TAIL // 2
         if len(self.tail) >= LONGEST_TAIL and seam < STEP:
@@ -99,8 +99,8 @@ class Prose:
     def _last_seam(self, reading: Inline, limit: int) -> int:
         end = limit
         for start, stop in [*sorted(reading.spans, key=lambda span: -span[1]), (0, 0)]:
-            if stop <= end and (seams := list(_SEAM.finditer(self.tail, stop, end + 1))):
-                return seams[-1].start()
+            if stop <= end and (seam := _LAST_SEAM.match(self.tail, stop, end + 1)):
+                return seam.end()
             end = min(end, start)
         return 0
 
@@ -109,7 +109,7 @@ class Prose:
         reading = self._read(piece)
         self.pieces.append(piece)
         self._missing |= reading.missing
-        self.context.marks += reading.marks
+        self.context.work += reading.marks
         self._draw(reading.runs(), [])
 
     def _draw(self, settled: list[Run], tail: list[Run]) -> None:

@@ -2,10 +2,10 @@
 
 from inkset.display.markdown.blocks import Blocks
 from inkset.display.markdown.changes import Change
+from inkset.display.markdown.context import Context
 from inkset.display.markdown.html import block_html
 from inkset.display.markdown.leaves import Writer
 from inkset.display.markdown.lines import LONGEST_START, UNDECIDED, Line
-from inkset.display.markdown.prose import Context
 from inkset.display.markdown.tree import Document
 
 
@@ -17,6 +17,7 @@ class MarkdownStream:
         self._blocks = Blocks(self._context)
         self._start = ""  # of the current line, until it is known which blocks it makes
         self._writer: Writer | None = None  # takes the rest of the line after that
+        self._plain: Writer | None = None  # takes everything, once the text has cost too much
         self._after_return = False
 
     @property
@@ -38,9 +39,8 @@ class MarkdownStream:
             if self._start:
                 self._blocks.start_line(Line(self._start, complete=True))
             self._blocks.close()
-            for prose in self._context.waiting:
-                prose.revise()
-            self._context.waiting.clear()
+            for revise in self._context.revisions:
+                revise()
         return self._context.editor.take_changes()
 
     def html(self) -> str:
@@ -53,11 +53,16 @@ class MarkdownStream:
         fresh = text.removeprefix("\n") if self._after_return else text
         self._after_return = text.endswith("\r")
         fresh = fresh.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\ufffd")
-        *lines, rest = fresh.split("\n")
-        for line in lines:
-            self._take(line, ends_line=True)
-        if rest:
-            self._take(rest, ends_line=False)
+        start = 0
+        while not self._plain and (end := fresh.find("\n", start)) >= 0:
+            self._take(fresh[start:end], ends_line=True)
+            start = end + 1
+            if self._context.exhausted:
+                self._plain = self._blocks.start_plain()
+        if self._plain:
+            self._plain.write(fresh[start:])
+        elif start < len(fresh):
+            self._take(fresh[start:], ends_line=False)
 
     def _take(self, text: str, ends_line: bool) -> None:
         if self._writer:

@@ -2,7 +2,8 @@
 
 import re
 
-from inkset.display.markdown.prose import Context, Prose
+from inkset.display.markdown.context import Context
+from inkset.display.markdown.prose import Prose
 from inkset.display.markdown.tree import Align, Cell, Container, Row, Table
 
 MOST_COLUMNS = 64

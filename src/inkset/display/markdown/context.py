@@ -1,0 +1,26 @@
+"""What the parts of one document's parser share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from inkset.display.markdown.editor import Editor
+from inkset.display.markdown.links import Definitions
+
+# An inline mark costs 1, a line 1 and 1 more for each level of nesting, and a block or cell 4.
+MOST_WORK = 200_000
+BLOCK_WORK = 4
+
+
+@dataclass
+class Context:
+    editor: Editor = field(default_factory=Editor)
+    definitions: Definitions = field(default_factory=dict)
+    revisions: list[Callable[[], None]] = field(default_factory=list)
+    """To run at the end, when every link definition is known."""
+    work: int = 0
+    """Counts only what is done at every split of the text, so all splits run out at one place."""
+
+    @property
+    def exhausted(self) -> bool:
+        """From here on, the text is drawn as it is."""
+        return self.work > MOST_WORK
