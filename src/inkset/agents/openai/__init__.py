@@ -1,0 +1,1 @@
+"""The tuned path to any server that speaks OpenAI's chat completions."""
