@@ -8,8 +8,6 @@ from msgspec import UNSET, Struct, UnsetType
 from inkset.conversation.events import Event
 from inkset.conversation.turns import Conversation, Listing, Turn
 
-MAX_ATTACHMENT_BYTES = 20 * 1024 * 1024
-
 
 class Attachment(Struct, frozen=True, omit_defaults=True):
     """A new file's `data`, or the `file` id of one that the conversation already holds."""
@@ -24,6 +22,15 @@ class Prompt(Struct, frozen=True, omit_defaults=True):
     parent: str | UnsetType | None = UNSET  # unset: the newest turn; None: a new first turn
     attachments: list[Attachment] = []
     attended: bool = True  # when nobody can answer, approvals are declined
+
+
+class Decision(Struct, frozen=True):
+    call_id: str
+    approved: bool
+
+
+class Title(Struct, frozen=True):
+    title: str
 
 
 class Accepts(Struct, frozen=True):
@@ -41,7 +48,7 @@ class Batch(NamedTuple):
 
 
 class Backend(Protocol):
-    """Each method raises `InksetError`; its code is `unreachable` or `store_*` if it may pass."""
+    """Each method raises `InksetError` when it fails."""
 
     async def send(self, conversation: str, turn: str, prompt: Prompt) -> Turn:
         """Start or queue a turn. Repeating it starts nothing."""

@@ -5,16 +5,15 @@ from typing import Any
 
 import msgspec
 
+from inkset.conversation.attachments import image_type
 from inkset.conversation.events import PartStarted
-
-# The types that every browser draws and none runs. An SVG can hold a script, so it is a file.
-IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def file_part(name: str, data: bytes, media_type: str | None = None) -> PartStarted:
-    """An `image` or a `file` part, by its media type or else by its name."""
-    media_type = media_type or mimetypes.guess_type(name)[0] or "application/octet-stream"
-    kind = "image" if media_type in IMAGE_TYPES else "file"
+    """An `image` or a `file` part, by what the data is."""
+    image = image_type(data)
+    kind = "image" if image else "file"
+    media_type = image or media_type or mimetypes.guess_type(name)[0] or "application/octet-stream"
     attributes = {"name": name, "media_type": media_type}
     return PartStarted(kind, attributes=attributes, streaming=False, data=data)
 

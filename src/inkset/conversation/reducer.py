@@ -6,6 +6,7 @@ from typing import NamedTuple
 from inkset.conversation import events as e
 from inkset.conversation.answer import AnswerBuilder
 from inkset.conversation.messages import Part
+from inkset.conversation.signal import Signal
 from inkset.conversation.turns import UNDER_WAY, Conversation, Turn
 
 
@@ -21,14 +22,14 @@ class Change(NamedTuple):
     closed: tuple[Part, ...] = ()
 
 
-Listener = Callable[[Change], None]
+Listener = Callable[[Change], object]
 
 
 class Reducer:
     """Applies events to a conversation. Alone, it replays a recording into one turn."""
 
     def __init__(self, conversation: Conversation | None = None) -> None:
-        self._listeners: list[Listener] = []
+        self._applied: Signal[[Change]] = Signal()
         self.reset(conversation or Conversation())
 
     def reset(self, conversation: Conversation) -> None:
@@ -39,8 +40,7 @@ class Reducer:
 
     def listen(self, listener: Listener) -> Callable[[], None]:
         """Call `listener` after each event is applied, until the returned function is called."""
-        self._listeners.append(listener)
-        return lambda: self._listeners.remove(listener)
+        return self._applied.listen(listener)
 
     def apply(self, event: e.Event | str) -> Change:
         if isinstance(event, str):
@@ -50,8 +50,7 @@ class Reducer:
         else:
             builder = self._builder or self._start(self._add(Turn("", "running")))
             change = Change(event, self.turn, *builder.apply(event))
-        for listener in tuple(self._listeners):
-            listener(change)
+        self._applied.emit(change)
         return change
 
     def _apply_to_turn(self, event: e.EngineEvent) -> Change:

@@ -3,20 +3,48 @@
 A reader that can only append gets these in place of a snapshot.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from inkset.conversation import events as e
 from inkset.conversation.answer import DELTA_KINDS
 from inkset.conversation.messages import Message, Part, Step, ToolCall
-from inkset.conversation.turns import Turn
+from inkset.conversation.turns import Conversation, Turn
 
 _DELTAS = {kind: delta for delta, kind in DELTA_KINDS.items()}
+
+
+def catch_up(
+    held: Conversation, snapshot: Conversation, apply: Callable[[e.Event], object]
+) -> bool:
+    """Bring `held` up to a snapshot through events, so that its turns stay the same objects.
+
+    False if the two do not join up, and then the snapshot has to replace it.
+    """
+    ids = [turn.id for turn in snapshot.turns]
+    start = next((i for i, turn in enumerate(held.turns) if turn.id in ids[:1]), len(held.turns))
+    overlap = [turn.id for turn in held.turns[start:]]
+    joined = bool(overlap) if snapshot.more else start == 0
+    if not joined or overlap != ids[: len(overlap)] or not all(t.ended for t in held.turns[:start]):
+        return False
+    for index, newer in enumerate(snapshot.turns, start):
+        if index == len(held.turns):
+            apply(e.TurnAccepted(newer.id, newer.prompt, newer.parent, newer.position, newer.time))
+        if not (turn := held.turns[index]).ended:
+            for event in missing_events(turn, newer):
+                apply(event)
+    if held.title != snapshot.title:
+        apply(e.Renamed(snapshot.title))
+    return held.turns[start:] == snapshot.turns
 
 
 def missing_events(held: Turn, newer: Turn) -> list[e.Event]:
     events: list[e.Event] = []
     answer = list(answer_events(held.answer, newer.answer, newer.id))
-    if held.state in ("queued", "waiting") and (answer or newer.state in ("running", "completed")):
+    started = {
+        "queued": newer.state not in ("queued", "canceled"),
+        "waiting": newer.state not in ("waiting", "stopped"),
+    }
+    if held.state in started and (answer or started[held.state]):
         events.append(e.TurnStarted(newer.id, newer.parent))
     events += answer
     match newer.state:

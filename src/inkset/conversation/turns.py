@@ -43,6 +43,13 @@ class Turn(Struct):
     def ended(self) -> bool:
         return self.state in ENDINGS
 
+    @property
+    def failure(self) -> Error | None:
+        """Why it ended without completing, for a format that knows only success and error."""
+        if self.state in ("stopped", "canceled"):
+            return Error(self.state, f"The answer was {self.state}.")
+        return self.error
+
 
 class Conversation(Struct):
     """A snapshot: the newest turns of every branch, oldest first."""

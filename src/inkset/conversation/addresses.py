@@ -1,0 +1,17 @@
+"""Where a backend is by default, and what counts as this machine."""
+
+from functools import lru_cache
+from ipaddress import ip_address
+
+DEFAULT_PORT = 5088
+DEFAULT_URL = f"http://localhost:{DEFAULT_PORT}"
+PAGE_PORT = 5089
+
+
+@lru_cache(maxsize=64)
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host.lower() == "localhost"
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback

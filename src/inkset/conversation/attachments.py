@@ -1,0 +1,46 @@
+"""What a user may attach, and the one form in which a model gets it."""
+
+import re
+from typing import NamedTuple
+
+from inkset.conversation.errors import InksetError
+
+MAX_ATTACHMENT_BYTES = 20 * 1024 * 1024
+_MAX_NAME_LENGTH = 255
+# The types that every browser draws and none runs. An SVG can hold a script, so it is not here.
+IMAGE_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+
+
+class Prepared(NamedTuple):
+    kind: str
+    media_type: str
+    data: bytes
+
+
+def image_type(data: bytes) -> str | None:
+    return next((type for type, start in IMAGE_SIGNATURES.items() if re.match(start, data)), None)
+
+
+def prepared(name: str, data: bytes, *, images: bool) -> Prepared:
+    """An image as it is, or a text file as UTF-8 with LF line ends. Anything else is refused."""
+    if not 0 < len(name) <= _MAX_NAME_LENGTH:
+        raise InksetError("bad_request", f"A file's name is 1 to {_MAX_NAME_LENGTH} characters.")
+    if len(data) > MAX_ATTACHMENT_BYTES:
+        raise InksetError("too_large", f"{name} is over the limit of 20 MiB.")
+    if media_type := image_type(data):
+        if not images:
+            raise InksetError("unsupported", f"{name} is an image, and this model takes only text.")
+        return Prepared("image", media_type, data)
+
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(data).best()
+    if text is None or "\0" in str(text) or data.startswith(b"%PDF-"):
+        takes = "text files, and PNG, JPEG, GIF or WebP images" if images else "text files"
+        raise InksetError("unsupported", f"{name} can't be attached: this model takes {takes}.")
+    return Prepared("file", "text/plain", re.sub(r"\r\n?", "\n", str(text)).encode())

@@ -1,0 +1,1 @@
+"""Conversations on disk: one set of queries, on SQLite or PostgreSQL."""

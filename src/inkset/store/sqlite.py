@@ -1,0 +1,154 @@
+"""The default database: one SQLite file in WAL mode, which several processes can share."""
+
+import os
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from inkset.conversation.errors import InksetError
+from inkset.store.database import Mode, Row
+from inkset.store.migrations import migrate
+from inkset.store.owners import OwnerLocks
+
+_SPELLING = {
+    "serial_key": "INTEGER PRIMARY KEY AUTOINCREMENT",
+    "bytes": "BLOB",
+    "clustered": "WITHOUT ROWID",
+    "search_table": "CREATE VIRTUAL TABLE search USING fts5(words, tokenize=ascii, detail=none)",
+}
+_BUSY_SECONDS = 10
+_ROWS_PER_INSERT = 128
+_ERRORS = {
+    sqlite3.SQLITE_FULL: ("store_full", "Free some disk space."),
+    sqlite3.SQLITE_READONLY: ("store_read_only", "Make it writable, or choose another store."),
+    sqlite3.SQLITE_BUSY: ("store_busy", "Another process is holding it."),
+    sqlite3.SQLITE_CORRUPT: ("store_corrupt", "Restore a backup; nothing was reset."),
+    sqlite3.SQLITE_NOTADB: ("store_corrupt", "Choose another file; nothing was reset."),
+}
+
+
+def _failure(error: Exception) -> InksetError:
+    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    code, advice = _ERRORS.get(primary_code, ("store_failed", "Check its disk."))
+    return InksetError(code, f"The store failed: {error}. {advice}")
+
+
+@lru_cache(maxsize=512)
+def _translate(sql: str) -> str:
+    return sql.replace("= ANY(?)", "IN (SELECT value FROM json_each(?))")
+
+
+class SqliteConnection:
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(
+            path,
+            _BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=256,
+        )
+        self._mode: Mode | None = None
+
+    def run(self, sql: str, *values: Any) -> list[Row]:
+        bound = [msgspec.json.encode(v).decode() if isinstance(v, list) else v for v in values]
+        return self._execute(_translate(sql), bound)
+
+    def insert(self, table: str, rows: Sequence[Row]) -> None:
+        # Each step of `executemany` would give up the GIL, and wait to get it back.
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            some = rows[start : start + _ROWS_PER_INSERT]
+            marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            self._execute(f"INSERT INTO {table} VALUES {marks}", list(chain.from_iterable(some)))
+
+    @contextmanager
+    def transaction(self, mode: Mode, conversations: Collection[str] = ()) -> Iterator[None]:
+        if mode not in ("read", self._mode):
+            self._execute(f"PRAGMA synchronous = {'FULL' if mode == 'durable' else 'NORMAL'}")
+            self._mode = mode
+        self._execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+        try:
+            yield
+            self._execute("COMMIT")
+        finally:
+            if self._db.in_transaction:
+                self._execute("ROLLBACK")
+
+    def index(self, document: int, words: Sequence[str]) -> None:
+        self.run("REPLACE INTO search (rowid, words) VALUES (?, ?)", document, " ".join(words))
+
+    def unindex(self, documents: list[int]) -> None:
+        self.run("DELETE FROM search WHERE rowid = ANY(?)", documents)
+        # Until its segments are merged, FTS5 only marks words as deleted.
+        self.run("INSERT INTO search (search) VALUES ('optimize')")
+
+    def matching(self, words: Sequence[str]) -> tuple[str, str]:
+        expression = " ".join(f'"{word}"' for word in words) + "*"
+        return "SELECT rowid AS document FROM search WHERE search MATCH ?", expression
+
+    def resume_numbering(self) -> None:
+        """SQLite does that by itself."""
+
+    def erase_deleted(self) -> None:
+        self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _execute(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        try:
+            return self._db.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise _failure(error) from error
+
+
+class Sqlite:
+    def __init__(self, path: Path) -> None:
+        self._path = path.expanduser().resolve()
+        self._owners = OwnerLocks(self._path.with_name(self._path.name + "-owners"))
+        self._writer: SqliteConnection | None = None
+        self._data_version: list[Row] = []
+        self.description = str(self._path)
+        self.owner = self._owners.ours
+
+    def open(self) -> SqliteConnection:
+        try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._owners.starting():
+                # SQLite gives its side files the mode of this one. Closing a descriptor of an
+                # existing file would drop the locks of this process's other connections.
+                if not self._path.exists():
+                    os.close(os.open(self._path, os.O_CREAT | os.O_WRONLY, 0o600))
+                self._writer = db = self.connect()
+                db.run("PRAGMA secure_delete = ON")
+                db.run("PRAGMA fullfsync = ON")  # macOS does not reach the disk without it
+                with db.transaction("durable"):
+                    migrate(db, _SPELLING, self.description)
+                db.run("PRAGMA journal_mode = WAL")
+                self._owners.acquire()
+        except (OSError, sqlite3.Error, InksetError) as error:
+            self.close()
+            code = error.code if isinstance(error, InksetError) else "store_failed"
+            raise InksetError(code, f"Can't open {self._path}. {error}") from error
+        return db
+
+    def connect(self) -> SqliteConnection:
+        return SqliteConnection(self._path)
+
+    def is_alive(self, owner: str) -> bool:
+        return self._owners.is_alive(owner)
+
+    def changed_elsewhere(self) -> Collection[str] | None:
+        assert self._writer
+        before, self._data_version = self._data_version, self._writer.run("PRAGMA data_version")
+        return () if before == self._data_version else None
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+        self._owners.release()

@@ -1,0 +1,88 @@
+"""A database off the event loop: one thread that writes, and a few that read."""
+
+import asyncio
+import os
+import threading
+from collections.abc import AsyncIterator, Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from inkset.conversation.errors import InksetError, missing_extra
+from inkset.store.database import Connection, Database, Mode
+from inkset.store.sqlite import Sqlite
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Location = str | os.PathLike[str]
+
+
+def database_at(location: Location) -> Database:
+    """A file, or a `postgresql://` URL."""
+    scheme, is_url, _ = os.fspath(location).partition("://")
+    if not is_url:
+        return Sqlite(Path(location))
+    if scheme not in ("postgresql", "postgres"):
+        raise InksetError("bad_request", f"A store is a file or postgresql://…, not {scheme}://…")
+    try:
+        from inkset.store.postgres import Postgres
+    except ImportError as error:
+        raise missing_extra("A PostgreSQL store", "postgres") from error
+    return Postgres(str(location))
+
+
+class Store:
+    def __init__(self, database: Database, writer: Connection) -> None:
+        self.database = database
+        self._writer = writer
+        self._writing = ThreadPoolExecutor(1, "inkset-write")
+        self._reading = ThreadPoolExecutor(3, "inkset-read")
+        self._readers: dict[int, Connection] = {}
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, location: Location) -> AsyncIterator["Store"]:
+        database = database_at(location)
+        store = cls(database, await asyncio.to_thread(database.open))
+        try:
+            yield store
+        finally:
+            await asyncio.to_thread(store._close)
+
+    async def read(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def run() -> T:
+            thread = threading.get_ident()
+            if (db := self._readers.get(thread)) is None:
+                db = self._readers[thread] = self.database.connect()
+            with db.transaction("read"):
+                return query(db, *args, **kwargs)
+
+        return await asyncio.get_running_loop().run_in_executor(self._reading, run)
+
+    async def write(
+        self, change: Callable[[Connection], T], mode: Mode, conversations: Collection[str] = ()
+    ) -> T:
+        def run() -> T:
+            with self._writer.transaction(mode, conversations):
+                return change(self._writer)
+
+        return await self._on_writer(run)
+
+    async def changed_elsewhere(self) -> Collection[str] | None:
+        return await self._on_writer(self.database.changed_elsewhere)
+
+    async def erase_deleted(self) -> None:
+        await self._on_writer(self._writer.erase_deleted)
+
+    def _on_writer(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._writing, work)
+
+    def _close(self) -> None:
+        self._reading.shutdown()
+        self._writing.shutdown()
+        for reader in self._readers.values():
+            reader.close()
+        self.database.close()

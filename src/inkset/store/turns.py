@@ -1,0 +1,102 @@
+"""A turn's row: where it stands in its life, and which process runs it."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from inkset.conversation.errors import InksetError
+from inkset.conversation.turns import State, Turn
+from inkset.store.database import Connection
+
+
+class TurnRow(NamedTuple):
+    number: int
+    key: str
+    id: str
+    parent: str | None
+    position: int
+    state: State
+    digest: str  # of the prompt, to tell a repeated send from a clash of ids
+    attended: bool
+    seconds: float  # how long it may run
+    owner: str | None
+    due: float | None  # running: its deadline; ended: when to fold it
+    saved_by: str | None  # the nearest turn of the branch, up to this one, that saved a state
+
+
+_SELECT = (
+    "SELECT number, conversation, id, parent, position, state, digest, attended, seconds, owner,"
+    " due, saved_by FROM turns WHERE "
+)
+
+
+def _select(db: Connection, condition: str, *values: object) -> list[TurnRow]:
+    return [TurnRow(*row) for row in db.run(_SELECT + condition, *values)]
+
+
+def find(db: Connection, key: str, id: str) -> TurnRow | None:
+    return next(iter(_select(db, "conversation = ? AND id = ?", key, id)), None)
+
+
+def get(db: Connection, key: str, id: str) -> TurnRow:
+    if row := find(db, key, id):
+        return row
+    raise InksetError("not_found", f"The conversation has no turn {id}.")
+
+
+def unfinished(db: Connection, key: str) -> list[TurnRow]:
+    """The turn that is under way, then its queue."""
+    return _select(
+        db,
+        "conversation = ? AND folded = 0 AND state IN ('running', 'waiting', 'queued')"
+        " ORDER BY position",
+        key,
+    )
+
+
+def last_attempt(db: Connection, key: str, parent: str | None, digest: str) -> TurnRow | None:
+    """The newest turn that put this prompt to this parent."""
+    after = get(db, key, parent).position if parent else 0
+    found = _select(
+        db,
+        "conversation = ? AND position > ? AND coalesce(parent, '') = ? AND digest = ?"
+        " ORDER BY position DESC LIMIT 1",
+        *(key, after, parent or "", digest),
+    )
+    return next(iter(found), None)
+
+
+def due_for_folding(db: Connection, now: float, limit: int) -> list[TurnRow]:
+    return _select(
+        db,
+        "folded = 0 AND state NOT IN ('running', 'waiting', 'queued') AND due <= ? LIMIT ?",
+        *(now, limit),
+    )
+
+
+def running(db: Connection) -> list[tuple[str, str, str, float]]:
+    """The key, run, owner and deadline of every running turn."""
+    return db.run(
+        "SELECT key, run, owner, due FROM turns JOIN conversations ON key = conversation"
+        " WHERE folded = 0 AND state = 'running'"
+    )
+
+
+def add(
+    db: Connection, key: str, turn: Turn, digest: str, attended: bool, seconds: float
+) -> TurnRow:
+    db.run(
+        "INSERT INTO turns (conversation, id, parent, position, state, digest, attended, seconds,"
+        " folded, size, record) VALUES (?, ?, ?, ?, 'queued', ?, ?, ?, 0, 0, ?)",
+        *(key, turn.id, turn.parent, turn.position, digest, int(attended), seconds),
+        msgspec.json.encode(turn),
+    )
+    return get(db, key, turn.id)
+
+
+def update(db: Connection, row: TurnRow) -> TurnRow:
+    db.run(
+        "UPDATE turns SET parent = ?, state = ?, owner = ?, due = ?, saved_by = ? WHERE number = ?",
+        *(row.parent, row.state, row.owner, row.due, row.saved_by, row.number),
+    )
+    return row
