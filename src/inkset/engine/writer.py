@@ -1,0 +1,118 @@
+"""The one writer: it commits for all running turns together, and then wakes their readers."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from inkset.conversation.errors import InksetError
+from inkset.engine.commit import Commit
+from inkset.engine.outbox import Outbox
+from inkset.store import log
+from inkset.store.database import Connection, Mode
+from inkset.store.store import Store
+
+T = TypeVar("T")
+TICK_SECONDS = 0.05
+
+
+class Outcomes(Protocol):
+    def committed(self, commit: Commit) -> None: ...
+
+    def lost(self, outbox: Outbox, error: Exception) -> None: ...
+
+
+class _Step(NamedTuple):
+    keys: tuple[str, ...]
+    run: Callable[[Commit], Any]
+    durable: bool
+    done: asyncio.Future[Any]
+
+
+class Writer:
+    def __init__(self, store: Store, outcomes: Outcomes) -> None:
+        self._store = store
+        self._outcomes = outcomes
+        self._steps: list[_Step] = []
+        self._urgent: set[Outbox] = set()
+        self._wake = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        self.waiting: set[Outbox] = set()
+
+    def on_tick(self, outbox: Outbox) -> None:
+        self.waiting.add(outbox)
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
+
+    def at_once(self, outbox: Outbox) -> None:
+        """Commit an outbox now, ahead of any step that is submitted after this."""
+        self.waiting.discard(outbox)
+        self._urgent.add(outbox)
+        self._wake.set()
+
+    def submit(
+        self, run: Callable[[Commit], T], *keys: str, durable: bool = True
+    ) -> asyncio.Future[T]:
+        """Run a step on these conversations, in order, even if nobody waits for its result."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._steps.append(_Step(keys, run, durable, done))
+        self._wake.set()
+        return done
+
+    async def caught_up(self) -> None:
+        """Wait until all that was submitted, or is urgent, has committed and taken effect."""
+        await self.submit(lambda _: None, durable=False)
+
+    async def work(self) -> None:
+        while True:
+            await self._wake.wait()
+            self._wake.clear()
+            outputs = {outbox: taken for outbox in self._urgent if (taken := outbox.take()).events}
+            steps, self._steps = self._steps, []
+            self._urgent.clear()
+            if outputs or steps:
+                await self._commit(outputs, steps)
+
+    def _tick(self) -> None:
+        self._timer = None
+        self._urgent |= self.waiting
+        self.waiting.clear()
+        self._wake.set()
+
+    async def _commit(self, outputs: dict[Outbox, log.Output], steps: list[_Step]) -> None:
+        def write(db: Connection) -> list[tuple[Commit, Any]]:
+            appended = Commit(db, log.append_outputs(db, outputs.values()))
+            return [(appended, None), *(_attempt(db, step) for step in steps)]
+
+        mode: Mode = "durable" if any(step.durable for step in steps) else "write"
+        keys = {output.key for output in outputs.values()}.union(*(step.keys for step in steps))
+        try:
+            commits, results = zip(*await self._store.write(write, mode, keys), strict=True)
+        except Exception as error:
+            for outbox in outputs:
+                self._outcomes.lost(outbox, error)
+            commits, results = (), (error,) * (len(steps) + 1)
+        for commit in commits:
+            self._outcomes.committed(commit)
+        for step, result in zip(steps, results[1:], strict=True):
+            if step.done.cancelled():
+                continue
+            if isinstance(result, Exception):
+                step.done.set_exception(result)
+            else:
+                step.done.set_result(result)
+
+
+def _attempt(db: Connection, step: _Step) -> tuple[Commit, Any]:
+    """A step that is refused leaves no trace, and fails nobody else."""
+    commit = Commit(db)
+    db.run("SAVEPOINT step")
+    try:
+        result = step.run(commit)
+    except Exception as refusal:
+        try:
+            db.run("ROLLBACK TO step")
+        except InksetError:
+            raise refusal from None  # the database has given up the whole transaction
+        commit, result = Commit(db), refusal
+    db.run("RELEASE step")
+    return commit, result
