@@ -1,6 +1,7 @@
 """What tests of agents and apps need."""
 
 from inkset.testing.model import Received, ScriptedModel
+from inkset.testing.running import connect, run
 from inkset.testing.script import Call, Cut, Failure, Pause, Raw, Reasoning, Reply, Reset
 
 __all__ = [
@@ -14,4 +15,6 @@ __all__ = [
     "Reply",
     "Reset",
     "ScriptedModel",
+    "connect",
+    "run",
 ]
