@@ -47,7 +47,9 @@ if TYPE_CHECKING:
     from inkset.client.http import Client
     from inkset.client.session import Session
     from inkset.display.markdown import MarkdownStream
-    from inkset.display.pacer import Pacing, paced
+    from inkset.display.pacer import Pacing
+    from inkset.display.timing import paced
+    from inkset.engine.limits import Limits
     from inkset.server.app import App
 
 __all__ = [
@@ -68,6 +70,7 @@ __all__ = [
     "Finish",
     "FollowUps",
     "InksetError",
+    "Limits",
     "MarkdownStream",
     "Message",
     "Metadata",
@@ -110,10 +113,11 @@ _LAZY = {
     "App": "server.app",
     "Assistant": "agents.assistant",
     "Client": "client.http",
+    "Limits": "engine.limits",
     "MarkdownStream": "display.markdown",
     "Pacing": "display.pacer",
     "Session": "client.session",
-    "paced": "display.pacer",
+    "paced": "display.timing",
 }
 
 

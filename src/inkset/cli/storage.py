@@ -1,0 +1,88 @@
+"""The commands that work on a store, with or without a backend running on it."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import cyclopts
+
+from inkset.cli.apps import build_app, personal_store
+from inkset.cli.options import BackendOptions, with_environment
+
+if TYPE_CHECKING:
+    from inkset.store.database import Connection
+
+token = cyclopts.App(name="token", help="Add, list and revoke users' tokens.")
+store = cyclopts.App(name="store", help="Copy or back up a store.")
+StoreOption = Annotated[
+    str | None, cyclopts.Parameter(help="A SQLite file or a postgresql:// URL.")
+]
+AppOption = Annotated[str | None, cyclopts.Parameter(help="The app whose store is meant.")]
+
+
+@token.command
+def add(
+    name: str,
+    /,
+    *,
+    adopt: Annotated[bool, cyclopts.Parameter(negative=())] = False,
+    store: StoreOption = None,
+    app: AppOption = None,
+) -> None:
+    """Make a token, and print it once. From then on, every request needs one.
+
+    Args:
+        name: The user whose token it is.
+        adopt: Give this user the conversations from before there were users.
+    """
+    from inkset.store import tokens
+
+    with _writing(store, app) as db:
+        made = tokens.add(db, name, adopt=adopt)
+    print(made)
+
+
+@token.command
+def revoke(name: str, /, *, store: StoreOption = None, app: AppOption = None) -> None:
+    """Revoke all of a user's tokens. Their conversations are kept."""
+    from inkset.store import tokens
+
+    with _writing(store, app) as db:
+        count = tokens.revoke(db, name)
+    print(f"Revoked {count} of {name}'s tokens.")
+
+
+@token.command(name="list")
+def list_tokens(*, store: StoreOption = None, app: AppOption = None) -> None:
+    """Each token's user, and when it was made."""
+    from inkset.store import tokens
+
+    with _writing(store, app) as db:
+        for name, created in tokens.listing(db):
+            print(f"{datetime.fromtimestamp(created):%Y-%m-%d %H:%M}  {name}")
+
+
+@store.command
+def copy(source: str, target: str, /) -> None:
+    """Copy a store, even one in use, into a new file or an empty PostgreSQL database."""
+    from inkset.store.copying import copy_store
+
+    copied = copy_store(source, target)
+    print(f"Copied {copied.conversations:,} conversations with {copied.turns:,} turns.")
+
+
+@contextmanager
+def _writing(store: str | None, app: str | None) -> Iterator["Connection"]:
+    from inkset.store.store import database_at
+
+    options = with_environment(BackendOptions(store=store, app=app))
+    location = (
+        build_app(BackendOptions(store=store, app=app)).location if options.app else options.store
+    )
+    with closing(database_at(location or personal_store())) as database:
+        db = database.open()
+        print(f"Store: {database.description}", file=sys.stderr)
+        with db.transaction("durable"):
+            yield db

@@ -1,0 +1,1 @@
+"""The ASGI app, its guards, and one module for each wire format."""

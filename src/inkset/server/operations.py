@@ -1,0 +1,79 @@
+"""Routes that describe themselves, for the OpenAPI document."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from inspect import getdoc
+from typing import Any
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from inkset.conversation.wire import ErrorReply
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+_ID = {"type": "string", "pattern": "^[0-9a-fA-F]{32}$"}
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    endpoint: Endpoint
+    body: Any = None
+    reply: Any = None
+    """A type that is sent as JSON, a tuple of other media types, or None for no content."""
+    query: Mapping[str, Any] = field(default_factory=dict)
+    statuses: tuple[int, ...] = (200,)
+
+    @property
+    def route(self) -> Route:
+        return Route(self.path, self.endpoint, methods=[self.method])
+
+
+def openapi(operations: Iterable[Operation], base: str) -> dict[str, Any]:
+    components: dict[str, Any] = {}
+
+    def schema(shape: Any) -> dict[str, Any]:
+        (made,), named = msgspec.json.schema_components(
+            [shape], ref_template="#/components/schemas/{name}"
+        )
+        components.update(named)
+        return made
+
+    def content(shape: Any) -> dict[str, Any]:
+        if isinstance(shape, tuple):
+            return {"content": {media_type: {} for media_type in shape}}
+        return {"content": {"application/json": {"schema": schema(shape)}}} if shape else {}
+
+    paths: dict[str, Any] = {}
+    for each in operations:
+        ids = re.findall(r"{(\w+)}", each.path)
+        described: dict[str, Any] = {
+            "operationId": each.endpoint.__name__,
+            "summary": getdoc(each.endpoint),
+            "parameters": [
+                *({"name": id, "in": "path", "required": True, "schema": _ID} for id in ids),
+                *({"name": n, "in": "query", "schema": schema(t)} for n, t in each.query.items()),
+            ],
+            "responses": {
+                **{str(s): {"description": "Done", **content(each.reply)} for s in each.statuses},
+                "default": {"description": "Refused or failed", **content(ErrorReply)},
+            },
+        }
+        if each.body:
+            described["requestBody"] = {"required": True, **content(each.body)}
+        paths.setdefault(each.path, {})[each.method.lower()] = described
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Inkset", "version": "1"},
+        "servers": [{"url": base or "/"}],
+        "security": [{}, {"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }

@@ -1,0 +1,46 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from inkset import App
+from inkset.server.serving import in_background
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """No test sees the developer's settings, keys or conversations."""
+    for name in list(os.environ):
+        if name.startswith(("INKSET_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_")):
+            monkeypatch.delenv(name)
+    for name in ("XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return str(tmp_path / "store" / "conversations.db")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import PostgresServer
+
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def each_store(request, store):
+    return (
+        store if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    )
+
+
+@pytest.fixture
+def serve(store):
+    """`serve(agent, **options)` runs an `App` on a real socket, on a thread, and gives its URL."""
+    with ExitStack() as stack:
+        yield lambda agent, **options: stack.enter_context(
+            in_background(App(agent, **{"store": store, **options}))
+        )
