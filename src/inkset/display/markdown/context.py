@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from inkset.display.markdown.editor import Editor
 from inkset.display.markdown.links import Definitions
 
-# An inline mark costs 1, a line 1 and 1 more for each level of nesting, and a block or cell 4.
+# An inline mark costs about 1, a line 1 and 1 more for each level it is in, and a block or cell 4.
 MOST_WORK = 200_000
 BLOCK_WORK = 4
 

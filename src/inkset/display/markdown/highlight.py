@@ -1,6 +1,7 @@
 """Code as lines of classified tokens, for any toolkit."""
 
-from functools import cache, lru_cache
+from functools import cache
+from time import thread_time
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -12,6 +13,18 @@ TokenKind: TypeAlias = Literal[
 
 LONGEST_CODE = 20_000
 LONGEST_LINE = 500
+# Many lexers are quadratic on such things as an unclosed comment. Real code needs far less.
+_CPU_SECONDS, _CPU_SECONDS_PER_CHARACTER = 0.05, 1e-5
+
+# A single match can't be interrupted, so only widely used lexers see a model's text.
+_LANGUAGES = """
+bash batch c clojure cmake common-lisp console cpp csharp css dart diff docker elixir erlang fish
+fortran fsharp glsl go graphql groovy haskell html http ini java javascript json jsx julia kotlin
+lua make markdown matlab mysql nasm nginx nix objective-c ocaml perl php postgresql powershell
+properties protobuf pycon pytb python r ruby rust scala scheme scss solidity sql swift terraform tex
+toml tsql tsx typescript vb.net vue xml yaml zig
+"""
+_OTHER_NAMES = {"yml": "yaml", "jsonc": "json", "svg": "xml", "patch": "diff", "env": "bash"}
 
 # By the path of a Pygments token type. The longest path that matches wins.
 _KINDS: dict[tuple[str, ...], TokenKind] = {
@@ -47,13 +60,12 @@ class Token(NamedTuple):
 def highlight(code: str, language: str) -> list[list[Token]]:
     """The tokens of each of `code.split("\\n")`, spelling it exactly.
 
-    Code in an unknown language, or past the limits, is all `plain`.
+    Code that is in an unknown language, past the limits or too costly to lex is all `plain`.
     """
     texts = code.split("\n")
     fits = len(code) <= LONGEST_CODE and max(map(len, texts)) <= LONGEST_LINE
-    lexer = _lexer(language.lower()) if fits and language else None
-    if lexer:
-        lines = _lex(lexer, code + "\n")[:-1]
+    if fits and language and (name := _names().get(language.lower())):
+        lines = _lex(_lexer(name), code + "\n")[:-1]
         if ["".join(token.text for token in line) for line in lines] == texts:
             return lines
     return [[Token(text, "plain")] if text else [] for text in texts]
@@ -61,7 +73,10 @@ def highlight(code: str, language: str) -> list[list[Token]]:
 
 def _lex(lexer: "Lexer", code: str) -> list[list[Token]]:
     lines: list[list[Token]] = [[]]
-    for _, token_type, value in lexer.get_tokens_unprocessed(code):
+    deadline = thread_time() + _CPU_SECONDS + _CPU_SECONDS_PER_CHARACTER * len(code)
+    for number, (_, token_type, value) in enumerate(lexer.get_tokens_unprocessed(code)):
+        if number % 8 == 0 and thread_time() > deadline:
+            return []
         kind = _kind(token_type)
         for index, text in enumerate(value.split("\n")):
             if index:
@@ -74,15 +89,24 @@ def _lex(lexer: "Lexer", code: str) -> list[list[Token]]:
     return lines
 
 
-@lru_cache(maxsize=64)
-def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import get_lexer_by_name
-    from pygments.util import ClassNotFound
+@cache
+def _names() -> dict[str, str]:
+    """Every name that a fence may use, and the lexer's own."""
+    from pygments.lexers import get_all_lexers
 
-    try:
-        return get_lexer_by_name(language)
-    except ClassNotFound:
-        return None
+    known = set(_LANGUAGES.split())
+    groups = (
+        names for _, names, _, _ in get_all_lexers(plugins=False) if known.intersection(names)
+    )
+    return {name: names[0] for names in groups for name in names} | _OTHER_NAMES
+
+
+@cache
+def _lexer(name: str) -> "Lexer":
+    from pygments.lexers import get_lexer_by_name
+
+    # Models leave out PHP's opening tag.
+    return get_lexer_by_name(name, startinline=True)
 
 
 @cache

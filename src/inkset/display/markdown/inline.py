@@ -20,6 +20,7 @@ _AUTOLINK = re.compile(
 )
 _HALF_ANGLE = re.compile(r"<(?:br ?/?|(?:https?|mailto):[^\s<>]*|[\w.+@-]{0,64})\Z", re.I | re.A)
 _LONGEST_HELD_DESCRIPTION = 200
+_LINK_WORK = 6
 _STYLES = [Style(bits) for bits in range(16)]
 
 
@@ -55,7 +56,8 @@ class Inline:
         """No further text can change how the source reads up to here."""
         self.missing: set[str] = set()
         """Labels that a later definition would turn into links."""
-        self.marks = 0
+        self.work = 0
+        """About one for each mark."""
         self._source, self._definitions, self._growing = source, definitions, growing
         self._tokens: list[_Token] = []
         self._delimiters: list[Delimiter] = []
@@ -71,8 +73,9 @@ class Inline:
 
     def _scan(self) -> None:
         source, position = self._source, 0
+        self.work += len(source) // 32
         while mark := _MARK.search(source, position):
-            self.marks += 1
+            self.work += 1
             start = mark.start()
             if start > position:
                 text = source[position:start]
@@ -152,6 +155,7 @@ class Inline:
         ticks = _BACKTICKS.finditer(source, start)
         opener = next(ticks)
         closer = next((run for run in ticks if run[0] == opener[0]), None)
+        self.work += source.count("`", opener.end(), closer.start() if closer else None)
         if closer:
             code = source[opener.end() : closer.start()].replace("\n", " ")
             if code[0] == code[-1] == " " and code.strip(" "):
@@ -216,6 +220,7 @@ class Inline:
         if bracket.mark == "[" and bracket.start < self._last_link:  # links don't nest
             self._brackets.pop()
             return self._emit("]", start, end)
+        self.work += _LINK_WORK
         if target := links.TARGET.match(source, end):
             return self._link(links.target(target), target.end())
         if self._growing and links.HALF_LINK.match(source, end):

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import accumulate
 from xml.etree import ElementTree
 
 from math_core import LatexError, LatexToMathML
@@ -20,13 +21,17 @@ _ATTRIBUTES = re.compile(
 _ALIGN = re.compile(r"text-align: ?(?:-webkit-)?(left|right)")
 # A macro can double its argument at each expansion.
 _MACRO = re.compile(r"\\(?:[egx]?def|let|(?:re)?newcommand|providecommand)(?![A-Za-z])")
+_COMMAND = re.compile(r"\\[A-Za-z]")
+_BRACE = re.compile(r"\\.|([{}])", re.S)
+# The converter recurses on the native stack, about 2 KB a level, and an overflow kills the process.
+MOST_RECURSION = 220
 DEEPEST = 64
 
 
 @lru_cache(maxsize=256)
 def mathml(tex: str, display: bool) -> str | None:
     """One `math` element, or None if the formula can't be converted."""
-    if _MACRO.search(tex):
+    if _MACRO.search(tex) or _recursion(tex) > MOST_RECURSION:
         return None
     try:
         converted = _CONVERTER.convert_with_local_state(tex, displaystyle=display)
@@ -41,6 +46,12 @@ def mathml(tex: str, display: bool) -> str | None:
         if not level:
             return ElementTree.tostring(root, encoding="unicode", short_empty_elements=False)
     return None
+
+
+def _recursion(tex: str) -> int:
+    """An upper bound: any command may take the next one as its argument."""
+    steps = (1 if brace == "{" else -1 for brace in _BRACE.findall(tex) if brace)
+    return max(accumulate(steps, initial=0)) + len(_COMMAND.findall(tex))
 
 
 def _restrict(element: ElementTree.Element) -> None:

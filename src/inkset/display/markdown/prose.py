@@ -10,8 +10,8 @@ from inkset.display.markdown.tree import Container, Leaf, Run, Text
 FIRST_CUT = 400
 STEP = 256
 LONGEST_TAIL = 2048
-# A tail with more marks than this is read less often, in proportion.
-_CROWDED = 128
+# A tail that costs more than this to read is read less often, in proportion.
+_CROWDED = 160
 
 # Places where neither side needs to know the other: before a word, or inside unspaced CJK text.
 _LAST_SEAM = re.compile(rf".*(?:(?<=[ \n])(?=\S)|(?<={CJK})(?={CJK}))", re.S)
@@ -49,7 +49,7 @@ class Prose:
         if len(self.tail) < self._next_show:
             return
         reading = self._read(self.visible_tail(), growing=True)
-        self._next_show = len(self.tail) + 1 + max(reading.marks - _CROWDED, 0) // 2
+        self._next_show = len(self.tail) + 1 + max(reading.work - _CROWDED, 0) // 2
         runs = reading.runs()
         # Space at the end may yet be trimmed, or become a line break.
         while runs and isinstance(last := runs[-1], Text) and last.text[-1] in " \t\n":
@@ -86,7 +86,7 @@ class Prose:
         limit = self.cuttable()
         self._next_show = 0
         reading = self._read(self.tail, growing=True)
-        self.context.work += reading.marks
+        self.context.work += reading.work
         seam = self._last_seam(reading, min(limit, reading.decided))
         half = LONGEST_TAIL // 2
         if len(self.tail) >= LONGEST_TAIL and seam < STEP:
@@ -109,7 +109,7 @@ class Prose:
         reading = self._read(piece)
         self.pieces.append(piece)
         self._missing |= reading.missing
-        self.context.work += reading.marks
+        self.context.work += reading.work
         self._draw(reading.runs(), [])
 
     def _draw(self, settled: list[Run], tail: list[Run]) -> None:
