@@ -142,6 +142,14 @@ def test_a_long_paragraph_settles_as_it_grows(start, filler):
     assert len(characters(stream.document.children[0].tail)) <= (2048 if filler == "x" else 400)
 
 
+@pytest.mark.parametrize("stray", ["", "_stray "])
+def test_a_span_of_1000_characters_is_never_cut(stray):
+    bold = md.Text("word " * 199 + "!", md.Style.BOLD)
+    for words in range(0, 800, 17):
+        text = f"{stray}{'ab ' * words}**{bold.text}**{' z' * 900}"
+        assert bold in md.parse(text).children[0].runs
+
+
 def test_growth_is_an_append_and_an_open_mark_already_styles():
     stream = md.MarkdownStream()
     stream.feed("One **tw")

@@ -13,13 +13,14 @@ TokenKind: TypeAlias = Literal[
 
 LONGEST_CODE = 20_000
 LONGEST_LINE = 500
-# Many lexers are quadratic on such things as an unclosed comment. Real code needs far less.
-_CPU_SECONDS, _CPU_SECONDS_PER_CHARACTER = 0.05, 1e-5
+# Many lexers are quadratic on such things as an unclosed comment. Real code needs about a tenth
+# of this, which leaves room for a lexer that loads another one midway.
+MOST_CPU_SECONDS = 0.3
 
 # A single match can't be interrupted, so only widely used lexers see a model's text.
 _LANGUAGES = """
 bash batch c clojure cmake common-lisp console cpp csharp css dart diff docker elixir erlang fish
-fortran fsharp glsl go graphql groovy haskell html http ini java javascript json jsx julia kotlin
+fortran fsharp glsl go graphql groovy haskell html ini java javascript json jsx julia kotlin
 lua make markdown matlab mysql nasm nginx nix objective-c ocaml perl php postgresql powershell
 properties protobuf pycon pytb python r ruby rust scala scheme scss solidity sql swift terraform tex
 toml tsql tsx typescript vb.net vue xml yaml zig
@@ -73,7 +74,7 @@ def highlight(code: str, language: str) -> list[list[Token]]:
 
 def _lex(lexer: "Lexer", code: str) -> list[list[Token]]:
     lines: list[list[Token]] = [[]]
-    deadline = thread_time() + _CPU_SECONDS + _CPU_SECONDS_PER_CHARACTER * len(code)
+    deadline = thread_time() + MOST_CPU_SECONDS
     for number, (_, token_type, value) in enumerate(lexer.get_tokens_unprocessed(code)):
         if number % 8 == 0 and thread_time() > deadline:
             return []
@@ -105,8 +106,8 @@ def _names() -> dict[str, str]:
 def _lexer(name: str) -> "Lexer":
     from pygments.lexers import get_lexer_by_name
 
-    # Models leave out PHP's opening tag.
-    return get_lexer_by_name(name, startinline=True)
+    # Models leave out PHP's opening tag, and a fence within Markdown could name any lexer.
+    return get_lexer_by_name(name, startinline=True, handlecodeblocks=False)
 
 
 @cache

@@ -91,8 +91,7 @@ class Prose:
         half = LONGEST_TAIL // 2
         if len(self.tail) >= LONGEST_TAIL and seam < STEP:
             # Give up on the oldest open marks.
-            seam = self._last_seam(self._read(self.tail), half)
-            seam = seam if seam >= STEP else half
+            seam = self._last_seam(self._read(self.tail), half) or half
         if seam:
             self._settle(seam)
 
