@@ -1,5 +1,6 @@
 """The built-in agent: a model, its instructions, and the loop that runs its tools."""
 
+import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, aclosing
@@ -20,7 +21,6 @@ from inkset.conversation.agent import Capacity, Request
 from inkset.conversation.errors import InksetError
 from inkset.conversation.messages import Part
 
-DEFAULT_CONTEXT_WINDOW = 16_384
 _DEFAULTS = Settings()
 
 
@@ -82,7 +82,11 @@ class Assistant(Reentrant):
         self._traits = Traits()
 
     async def _open(self, stack: AsyncExitStack) -> None:
-        self._servers = [await stack.enter_async_context(s) for s in servers_in(self._mcp)]
+        self._servers = servers_in(self._mcp)
+        starts = map(stack.enter_async_context, self._servers)
+        for outcome in await asyncio.gather(*starts, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
         model = self._given_model
         if isinstance(model, str):
             model = model_named(model, self._settings, self._context_window)
@@ -107,6 +111,8 @@ class Assistant(Reentrant):
                         async for result in results:
                             yield draft.apply(result)
                     calls = []
+                    for _ in [part for part in draft.step_parts if part.streaming]:
+                        yield draft.apply(e.PartCompleted())  # or the next step would add to it
                 if draft.answer.undecided:
                     return
                 if steps == self._max_steps:
@@ -140,9 +146,6 @@ class Assistant(Reentrant):
                     if draft.finish:
                         yield e.Finish(draft.finish)
                     return
-                for part in draft.step_parts:
-                    if part.streaming and not part.call:
-                        yield draft.apply(e.PartCompleted(part.id))
 
     def _toolbox(self) -> Toolbox:
         taken = [tool.schema.name for tool in self._tools]
@@ -161,7 +164,7 @@ class Assistant(Reentrant):
 
     def _window_tokens(self) -> int:
         known = (self._context_window, self._traits.context_window, self._window_from_overflow)
-        return min(filter(None, known), default=DEFAULT_CONTEXT_WINDOW)
+        return min(filter(None, known), default=self._traits.assumed_window)
 
     def _refuse_what_the_model_cannot_take(self, request: Request, toolbox: Toolbox) -> None:
         if toolbox.schemas and not self._traits.tools:

@@ -37,14 +37,18 @@ async def user_message(prompt: Message, request: Request, *, images: bool = True
 
 def model_messages(answer: Message, *, opaque: bool, ended: bool) -> list[ModelMessage]:
     """An answer as one message for each model response. `opaque` keeps the provider's own data."""
-    messages = [ModelMessage(parts) for parts in _responses(answer, opaque)]
-    if ended and (not messages or any(part.call for part in messages[-1].parts)):
+    *calling, rest = _responses(answer, opaque)
+    says_more = any(part.kind == "text" and part.text.strip() for part in rest)
+    if ended:
         # Some providers refuse two prompts in a row, and some a prompt after a tool's result.
-        messages.append(ModelMessage([Part("", "text", NO_ANSWER)]))
-    return messages
+        calling.append(rest if says_more else [Part("", "text", NO_ANSWER)])
+    elif calling and says_more:
+        calling[-1] += rest  # text that trailed the calls: a request must end with their results
+    return [ModelMessage(parts) for parts in calling]
 
 
 def _responses(answer: Message, opaque: bool) -> Iterator[list[Part]]:
+    """The parts of each response that made calls, and last of all whatever came after."""
     last_calls = {part.attributes.get(STEP, part.id): part for part in answer.parts if part.call}
     parts: list[Part] = []
     for part in answer.parts:
@@ -60,11 +64,10 @@ def _responses(answer: Message, opaque: bool) -> Iterator[list[Part]]:
         elif part.kind == "reasoning" and attributes:
             parts.append(part)
         elif text := part.plain_text:
-            follows_text = parts and parts[-1].kind == "text"
-            text = PART_SEPARATOR + text if follows_text else text
+            if any(earlier.kind == "text" for earlier in parts):
+                text = PART_SEPARATOR + text
             parts.append(Part(part.id, "text", text, attributes=attributes))
-    if any(part.kind == "text" and part.text.strip() for part in parts):
-        yield parts
+    yield parts
 
 
 def _answered(call: ToolCall) -> ToolCall:

@@ -29,6 +29,7 @@ class Traits:
     context_window: int | None = None
     images: bool = True
     tools: bool = True
+    assumed_window: int = 16_384  # when neither the server nor the user names one
 
 
 @dataclass(frozen=True, slots=True)

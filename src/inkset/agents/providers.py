@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
+from dataclasses import replace
 
 from inkset.agents.model import Model, Settings
 from inkset.agents.openai.endpoint import Endpoint, checked_url, ollama_endpoint, openai_endpoint
@@ -32,6 +33,9 @@ def model_named(name: str, settings: Settings, context_window: int | None) -> Mo
                 lambda: nullcontext(ollama_endpoint(model, settings)), settings, ollama=True
             )
         case "local":
+            # Allowed several calls at once, a tiny model invents them until its tokens run out.
+            extra_body = {"parallel_tool_calls": False, **settings.extra_body}
+            settings = replace(settings, extra_body=extra_body)
             return OpenAIModel(lambda: _embedded(name, context_window), settings)
     from inkset.agents.pydantic_models import PydanticModel
 

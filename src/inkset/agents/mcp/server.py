@@ -65,6 +65,10 @@ class McpServer(Reentrant):
         async with self:
             return await (await self._live()).call(name, dict(arguments or {}))
 
+    def command(self, tool: str, argument: str) -> "McpCommand":
+        """A slash command that passes the rest of its line to a tool, as that argument."""
+        return McpCommand(self, tool, argument)
+
     async def _open(self, stack: AsyncExitStack) -> None:
         if find_spec("mcp") is None:
             raise missing_extra("An MCP server", "mcp")
@@ -91,3 +95,19 @@ class McpServer(Reentrant):
         if self._connection:
             await self._connection.close()
             self._connection = None
+
+
+class McpCommand(Reentrant):
+    """Keeps its server running for as long as its app runs."""
+
+    def __init__(self, server: McpServer, tool: str, argument: str) -> None:
+        super().__init__()
+        self._server = server
+        self._tool = tool
+        self._argument = argument
+
+    async def __call__(self, text: str) -> str:
+        return await self._server.call(self._tool, {self._argument: text})
+
+    async def _open(self, stack: AsyncExitStack) -> None:
+        await stack.enter_async_context(self._server)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from inkset.agents.draft import new_call_id
 from inkset.agents.openai.chunks import CallPiece, Function
 from inkset.agents.text import is_json_object
 from inkset.conversation import events as e
-from inkset.conversation.turns import new_id
 
 
 @dataclass(slots=True)
@@ -19,6 +19,12 @@ class _Call:
     name: str = ""
     arguments: list[str] = field(default_factory=list)
     started: bool = False
+    named_last: bool = False  # whether its newest piece was a name alone
+
+    @property
+    def is_whole(self) -> bool:
+        last = self.arguments[-1].rstrip() if self.arguments else ""
+        return last.endswith("}") and is_json_object("".join(self.arguments))
 
 
 class CallMatcher:
@@ -29,15 +35,20 @@ class CallMatcher:
 
     def feed(self, piece: CallPiece) -> Iterator[e.Event]:
         function = piece.function or Function()
-        name, arguments = function.name or "", function.arguments
-        text = msgspec.json.encode(arguments).decode() if isinstance(arguments, dict) else arguments
-        call = self._match(piece)
-        if call is None or _begins_another(call, piece, name, text or ""):
+        name, given = function.name or "", function.arguments
+        text = msgspec.json.encode(given).decode() if isinstance(given, dict) else given or ""
+        call = self._match(piece, name, text)
+        if call is None or (name and call.started and name != call.name):
             if not (piece.id or name or text):
                 return
-            is_free = piece.id and all(other.id != piece.id for other in self.calls)
-            call = _Call(piece.id if piece.id and is_free else new_id(), piece.id, piece.index)
-            self.calls.append(call)
+            call = self._add(piece)
+        elif text.lstrip().startswith("{") and call.is_whole:
+            if text in ("{}", "".join(call.arguments)):
+                text = ""  # the same call, said again
+            elif name or call.named_last:
+                name, call = call.name, self._add(piece)
+
+        call.named_last = bool(name and not text)
         if not call.started and name != call.name:
             call.name += name
         if text:
@@ -52,6 +63,27 @@ class CallMatcher:
     def finish(self) -> Iterator[e.Event]:
         return self._start(through=None)
 
+    def _match(self, piece: CallPiece, name: str, text: str) -> _Call | None:
+        newest_first = self.calls[::-1]
+        by_index = [call for call in newest_first if piece.index in (None, call.index)]
+        by_id = [call for call in newest_first if piece.id and call.given_id == piece.id]
+        if name:
+            found = [c for c in by_index if not piece.id or c.given_id in (None, piece.id)]
+        else:
+            found = [call for call in by_id if call in by_index] or by_id or by_index
+        if found:
+            return found[0]
+        # Under a fresh id or index, what cannot begin a call goes on with the unfinished one.
+        midway = text and not text.lstrip().startswith("{") if name else not piece.id
+        newest = next(iter(by_index or newest_first), None)
+        return newest if midway and newest and not newest.is_whole else None
+
+    def _add(self, piece: CallPiece) -> _Call:
+        is_free = all(call.id != piece.id for call in self.calls)
+        id = piece.id if piece.id and is_free else new_call_id()
+        self.calls.append(_Call(id, piece.id or None, piece.index))
+        return self.calls[-1]
+
     def _start(self, through: _Call | None) -> Iterator[e.Event]:
         """Start calls in the order in which the model made them."""
         for call in self.calls:
@@ -62,30 +94,3 @@ class CallMatcher:
                     yield e.ToolArgumentsDelta("".join(call.arguments), call.id)
             if call is through:
                 return
-
-    def _match(self, piece: CallPiece) -> _Call | None:
-        newest_first = self.calls[::-1]
-        by_index = [call for call in newest_first if piece.index in (None, call.index)]
-        by_id = [call for call in newest_first if piece.id and call.given_id == piece.id]
-        if not (piece.function and piece.function.name):
-            # With no name it goes on with some call, even under a fresh id or a fresh index.
-            both = [call for call in by_id if call in by_index]
-            unfinished = [call for call in newest_first[:1] if not (piece.id or _is_whole(call))]
-            return next(iter(both or by_id or by_index or unfinished), None)
-        same = (call for call in by_index if not piece.id or call.given_id in (None, piece.id))
-        return next(same, None)
-
-
-def _is_whole(call: _Call) -> bool:
-    last = call.arguments[-1].rstrip() if call.arguments else ""
-    return last.endswith("}") and is_json_object("".join(call.arguments))
-
-
-def _begins_another(call: _Call, piece: CallPiece, name: str, text: str) -> bool:
-    """Whether a piece that has a call's index and id, or none, is a new call all the same."""
-    if not name:
-        return False
-    if call.started and name != call.name:
-        return True
-    unnumbered_repeat = not text and piece.id in (None, "", call.given_id)
-    return not unnumbered_repeat and _is_whole(call)

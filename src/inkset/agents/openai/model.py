@@ -5,19 +5,20 @@ from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
 from functools import partial
 from io import BytesIO
-from math import inf
+from math import ceil, inf
 from time import monotonic
 from typing import Any
 
 import aiohttp
 import msgspec
+from yarl import URL
 
 from inkset.agents.model import Context, ContextOverflow, Settings, Traits
 from inkset.agents.openai import failures
 from inkset.agents.openai.endpoint import Endpoint
 from inkset.agents.openai.reader import StreamReader
 from inkset.agents.openai.request import request_body
-from inkset.agents.openai.traits import compatible_traits, ollama_traits
+from inkset.agents.openai.traits import OLLAMA_UNASKED, compatible_traits, ollama_traits
 from inkset.agents.openai.watchdog import Watchdog
 from inkset.agents.reentrant import Reentrant
 from inkset.conversation.errors import InksetError
@@ -53,7 +54,7 @@ class OpenAIModel(Reentrant):
         self._serve = serve
         self._settings = settings
         self._ask_traits = ollama_traits if ollama else compatible_traits
-        self._traits, self._traits_final = Traits(), False
+        self._traits, self._traits_final = OLLAMA_UNASKED if ollama else Traits(), False
 
     async def _open(self, stack: AsyncExitStack) -> None:
         self._endpoint = endpoint = await stack.enter_async_context(self._serve())
@@ -87,7 +88,7 @@ class OpenAIModel(Reentrant):
         for attempt in range(self._settings.retries + 1):
             reader = StreamReader(return_reasoning=bool(context.tools))
             deadline = monotonic() + self._settings.first_token_timeout
-            heard, broken = False, None
+            heard, broken, last = False, None, []
             try:
                 response = await self._post(body, deadline)
                 expire = partial(response.content.set_exception, TimeoutError())
@@ -111,17 +112,18 @@ class OpenAIModel(Reentrant):
                 except aiohttp.ClientError:
                     message = "The connection to the model server broke before the answer's end."
                     broken = InksetError("truncated", message)
-                    if not (heard or reader.finish or reader.done):
+                    last = feed(_unread(response.content))
+                    if not (heard or last or reader.finish or reader.done):
                         raise _Passing(broken) from None
                 finally:
                     watchdog.cancel()
                     response.close()  # at the body's end its connection has gone back to the pool
             except _Passing as passing:
                 wait = self._wait_after(passing, attempt)
-                yield Status(f"{passing.error.message} Trying again in {wait:.0f} s.")
+                yield Status(f"{passing.error.message} Trying again in {ceil(wait)} s.")
                 await asyncio.sleep(wait)
                 continue
-            for event in reader.end(broken):
+            for event in last + reader.end(broken):
                 yield event
             if reader.error:
                 raise self._fit_to_show(reader.error)
@@ -154,7 +156,7 @@ class OpenAIModel(Reentrant):
             raise _Passing(refusal, response.headers)
         raise refusal
 
-    async def _request(self, url: Any, body: bytes | None) -> aiohttp.ClientResponse:
+    async def _request(self, url: URL, body: bytes | None) -> aiohttp.ClientResponse:
         return await self._session.request(
             "POST" if body else "GET",
             url,
@@ -202,6 +204,12 @@ class OpenAIModel(Reentrant):
         if isinstance(error, ContextOverflow):
             return ContextOverflow(message, error.context_window)
         return InksetError(error.code, message)
+
+
+def _unread(content: aiohttp.StreamReader) -> bytes:
+    """What arrived before a connection broke, which aiohttp withholds once it has an error."""
+    content.set_exception(None)  # type: ignore[arg-type]
+    return content.read_nowait()
 
 
 async def _start_of_body(response: aiohttp.ClientResponse) -> bytes:

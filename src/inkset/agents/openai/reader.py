@@ -15,6 +15,7 @@ from inkset.conversation.errors import InksetError
 from inkset.conversation.turns import new_id
 
 _decode = msgspec.json.Decoder(Chunk).decode
+_FAILURES = ("error", "abort", "insufficient_system_resource")  # as finish reasons
 _KEEP_ALIVES = (b"", b"null", b"ping", b"keep-alive", b"keepalive")
 
 
@@ -63,7 +64,9 @@ class StreamReader:
             self.error = broken or _unfinished(whole if self._unframed else b"")
         self._add(*self._think.flush())
         events += self._calls.finish()
-        if self._details and (holder := self._details_holder()):
+        if self._details and self._has_output():
+            # They can come last, or with no readable reasoning, so any part may hold them.
+            holder = self._reasoning or next((call.id for call in self._calls.calls), None)
             events.append(e.PartCompleted(holder, {"reasoning_details": self._details}))
         if usage := self._usage:
             events.append(e.Usage(usage.prompt_tokens or 0, usage.completion_tokens or 0))
@@ -86,9 +89,9 @@ class StreamReader:
             if delta := choice.delta or (None if self._has_output() else choice.message):
                 self._read_delta(delta)
             if choice.finish_reason or choice.error:
-                self.finish = choice.finish_reason
-                if choice.error or self.finish == "error":
-                    raise error_in_stream(choice.error or chunk.error or "it gave no reason")
+                if choice.error or choice.finish_reason in _FAILURES:
+                    raise error_in_stream(choice.error or chunk.error or choice.finish_reason)
+                self.finish = None if choice.finish_reason == "null" else choice.finish_reason
         if chunk.error or chunk.object == "error":
             raise error_in_stream(chunk.error or json.loads(data))
 
@@ -132,7 +135,8 @@ class StreamReader:
         for part in parts:
             match part:
                 case {"type": "thinking", "thinking": list(pieces)}:
-                    self._add_reasoning("".join(piece.get("text") or "" for piece in pieces))
+                    texts = (piece.get("text") for piece in pieces if isinstance(piece, dict))
+                    self._add_reasoning("".join(filter(None, texts)))
                 case {"type": "thinking", "thinking": str(text)}:
                     self._add_reasoning(text)
                 case {"text": str(text)} | {"refusal": str(text)}:
@@ -160,13 +164,7 @@ class StreamReader:
             self._events.append(e.PartCompleted(self._reasoning))
 
     def _has_output(self) -> bool:
-        return bool(self._think.passed or self._reasoning or self._calls.calls)
-
-    def _details_holder(self) -> str | None:
-        """Details can come last, or with no readable reasoning, so any part may hold them."""
-        if self._reasoning or self._calls.calls:
-            return self._reasoning or self._calls.calls[0].id
-        return None
+        return bool(self._answering or self._reasoning or self._calls.calls)
 
 
 class _Unreadable(InksetError):

@@ -15,7 +15,7 @@ class EventSplitter:
         self._line = bytearray()
         self._data: list[bytes] = []
         self._size = 0
-        self._is_error = False
+        self._name = b""
         self._after_cr = False
         self._between_events = True
 
@@ -55,10 +55,10 @@ class EventSplitter:
                 self._read_field(line)
             else:
                 if data := b"\n".join(self._data):
-                    events.append(b'{"error":%s}' % _as_json(data) if self._is_error else data)
-                self._data, self._is_error = [], False
+                    events.append(_named(self._name, data) if self._name else data)
+                self._data, self._name = [], b""
 
-        self._between_events = not (self._line or self._data or self._is_error or self._after_cr)
+        self._between_events = not (self._line or self._data or self._name or self._after_cr)
         self._size = 0 if events or not (self._line or self._data) else self._size + len(piece)
         if self._size > MAX_EVENT_BYTES:
             raise InksetError("provider_error", "The model server sent an event of over 64 MiB.")
@@ -69,10 +69,14 @@ class EventSplitter:
         value = value.removeprefix(b" ")
         if name in (b"data", b"error"):  # older llama.cpp servers fail in a field named `error`
             self._data.append(value)
-        if name == b"error" or (name, value) == (b"event", b"error"):
-            self._is_error = True
+        if name in (b"event", b"error"):
+            self._name = value if name == b"event" else name
 
 
-def _as_json(data: bytes) -> bytes:
-    is_json = data.lstrip().startswith((b"{", b'"'))
-    return data if is_json else msgspec.json.encode(data.decode(errors="replace"))
+def _named(name: bytes, data: bytes) -> bytes:
+    """A named event as the unnamed one that means the same."""
+    is_object = data.lstrip().startswith(b"{")
+    if name == b"error":
+        error = data if is_object else msgspec.json.encode(data.decode(errors="replace"))
+        return b'{"error":%s}' % error
+    return data if is_object or name == b"message" or data == b"[DONE]" else b"{}"

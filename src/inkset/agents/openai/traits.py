@@ -8,7 +8,7 @@ from inkset.agents.model import Traits
 Ask = Callable[[str, dict[str, str] | None], Awaitable[Any]]
 """The JSON at a path, posted to if there is a body; None if the server has no such page."""
 
-OLLAMA_SMALLEST_WINDOW = 4096  # it cuts a longer prompt silently, so never assume more
+OLLAMA_UNASKED = Traits(assumed_window=4096)  # its smallest default; it cuts a prompt silently
 # vLLM, OpenRouter, Groq and Mistral, in that order.
 _WINDOW_KEYS = ("max_model_len", "context_length", "context_window", "max_context_length")
 
@@ -43,7 +43,7 @@ async def ollama_traits(ask: Ask, name: str) -> tuple[Traits, bool]:
     ours = (model for model in loaded if _dig(model, "name") in (name, f"{name}:latest"))
     window = _window(*(model.get("context_length") for model in ours))
     images, tools = _lists(capabilities, "vision"), _lists(capabilities, "tools")
-    return Traits(window or OLLAMA_SMALLEST_WINDOW, images, tools), window is not None
+    return Traits(window, images, tools, OLLAMA_UNASKED.assumed_window), window is not None
 
 
 def _dig(value: Any, *keys: str) -> Any:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import PurePath
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import msgspec
@@ -39,12 +40,18 @@ def _with_msgspec(fields: list[_Field]) -> Signature:
 
     members = [member(*field) for field in fields]
     arguments = msgspec.defstruct("_Arguments", members, kw_only=True, forbid_unknown_fields=True)
-    _, definitions = msgspec.json.schema_components([arguments])
+    _, definitions = msgspec.json.schema_components([arguments], schema_hook=_path_schema)
     schema = definitions.pop("_Arguments")
     # Not strict: small models write numbers as strings.
-    decoder = msgspec.json.Decoder(arguments, strict=False)
+    decoder = msgspec.json.Decoder(arguments, strict=False, dec_hook=lambda kind, text: kind(text))
     schema |= {"$defs": definitions} if definitions else {}
     return Signature(schema, lambda text: msgspec.structs.asdict(decoder.decode(text)))
+
+
+def _path_schema(kind: type) -> dict[str, Any]:
+    if not issubclass(kind, PurePath):
+        raise TypeError(f"a model cannot write a {kind.__name__} as JSON")
+    return {"type": "string"}
 
 
 def _with_pydantic(fields: list[_Field]) -> Signature:

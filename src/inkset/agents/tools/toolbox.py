@@ -71,7 +71,7 @@ class Toolbox:
             )
         try:
             return tool, tool.validate(text)
-        except (ValueError, TypeError) as error:
+        except Exception as error:  # a type's own validator may raise anything
             raise ToolError(f"The arguments were not valid, so nothing ran: {error}") from None
 
 
