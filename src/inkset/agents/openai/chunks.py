@@ -1,8 +1,8 @@
 """The fields that we read of a chat completion's chunk. Any of them may be missing or null."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 
 class Function(Struct, gc=False):
@@ -45,3 +45,26 @@ class Chunk(Struct, gc=False):
     usage: TokenCounts | None = None
     error: Any = None
     object: str | None = None  # "error" when the chunk is itself the error, as from older vLLM
+
+
+class PlainDelta(Struct, gc=False, forbid_unknown_fields=True):
+    content: Annotated[str, Meta(min_length=1)]
+    role: str | None = None
+    refusal: None = None
+    reasoning_content: None = None
+    reasoning: None = None
+    tool_calls: None = None
+
+
+class PlainChoice(Struct, gc=False):
+    delta: PlainDelta
+    finish_reason: None = None
+    error: None = None
+
+
+class PlainChunk(Struct, gc=False):
+    """A chunk that has text and nothing else, as nearly all do. Any other fails to decode."""
+
+    choices: tuple[PlainChoice]
+    usage: None = None
+    error: None = None

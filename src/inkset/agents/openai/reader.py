@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from inkset.agents.openai.calls import CallMatcher
-from inkset.agents.openai.chunks import CallPiece, Chunk, Delta, TokenCounts
+from inkset.agents.openai.chunks import CallPiece, Chunk, Delta, PlainChunk, TokenCounts
 from inkset.agents.openai.failures import error_in_stream
 from inkset.agents.openai.reasoning import ThinkBlock, merge_details, reasoning_in
 from inkset.agents.openai.sse import MAX_EVENT_BYTES, EventSplitter
@@ -15,6 +15,7 @@ from inkset.conversation.errors import InksetError
 from inkset.conversation.turns import new_id
 
 _decode = msgspec.json.Decoder(Chunk).decode
+_decode_plain = msgspec.json.Decoder(PlainChunk).decode
 _FAILURES = ("error", "abort", "insufficient_system_resource")  # as finish reasons
 _KEEP_ALIVES = (b"", b"null", b"ping", b"keep-alive", b"keepalive")
 
@@ -32,6 +33,7 @@ class StreamReader:
         self._events: list[e.Event | str] = []
         self._think = ThinkBlock()
         self._answering = False  # whether text needs no more than passing on
+        self._mid_text = False
         self._mergeable = True
         self._reasoning: str | None = None  # the id of the newest reasoning part
         self._reasoning_open = False
@@ -40,6 +42,12 @@ class StreamReader:
         self._usage: TokenCounts | None = None
 
     def feed(self, piece: bytes) -> list[e.Event | str]:
+        # Nearly every read is one whole event of plain text, which needs none of the rest.
+        if self._mid_text and piece[:6] == b"data: " and piece[-2:] == b"\n\n":
+            try:
+                return [_decode_plain(piece[6:]).choices[0].delta.content]
+            except (ValueError, RecursionError):
+                pass
         events = self._events = []
         try:
             for data in self._splitter.feed(piece):
@@ -48,6 +56,7 @@ class StreamReader:
             self.error, self.done = error, True
         if self._unframed is not None and len(self._unframed) < MAX_EVENT_BYTES:
             self._unframed += piece
+        self._mid_text = self._answering and self._splitter.between_events and not self.done
         return events
 
     def end(self, broken: InksetError | None = None) -> list[e.Event | str]:

@@ -17,26 +17,9 @@ class EventSplitter:
         self._size = 0
         self._name = b""
         self._after_cr = False
-        self._between_events = True
+        self.between_events = True
 
     def feed(self, piece: bytes) -> list[bytes]:
-        # Nearly every read is exactly one event of one line.
-        if (
-            self._between_events
-            and piece.startswith(b"data: ")
-            and piece.find(10) == len(piece) - 2
-            and piece[-1] == 10
-            and 13 not in piece
-        ):
-            return [piece[6:-2]]
-        return self._split(piece)
-
-    def finish(self) -> list[bytes]:
-        """The event that the body ended in. Some servers leave out the last blank line."""
-        self._after_cr = False
-        return self._split(b"\n\n")
-
-    def _split(self, piece: bytes) -> list[bytes]:
         if self._after_cr:
             piece = piece.removeprefix(b"\n")
         self._after_cr = piece.endswith(b"\r")
@@ -58,11 +41,16 @@ class EventSplitter:
                     events.append(_named(self._name, data) if self._name else data)
                 self._data, self._name = [], b""
 
-        self._between_events = not (self._line or self._data or self._name or self._after_cr)
+        self.between_events = not (self._line or self._data or self._name or self._after_cr)
         self._size = 0 if events or not (self._line or self._data) else self._size + len(piece)
         if self._size > MAX_EVENT_BYTES:
             raise InksetError("provider_error", "The model server sent an event of over 64 MiB.")
         return events
+
+    def finish(self) -> list[bytes]:
+        """The event that the body ended in. Some servers leave out the last blank line."""
+        self._after_cr = False
+        return self.feed(b"\n\n")
 
     def _read_field(self, line: bytes) -> None:
         name, _, value = line.removeprefix(_BOM).partition(b":")
