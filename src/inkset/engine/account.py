@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 
@@ -14,7 +14,8 @@ from inkset.engine import prompts
 from inkset.engine.admission import Admission
 from inkset.engine.commit import Commit
 from inkset.engine.engine import SHUTTING_DOWN, Engine
-from inkset.store import blobs, conversations, log, records, search
+from inkset.engine.importing import Imported, import_turns
+from inkset.store import blobs, conversations, log, records, search, turns
 from inkset.store.database import Connection
 
 
@@ -80,6 +81,15 @@ class Account(Backend):
         if found.state == "running":
             self.engine.feed.check(key)
         return found
+
+    async def turns_by_prefix(self, conversation: str, prefixes: list[str]) -> list[turns.TurnRow]:
+        """The turns whose ids start with the first of these prefixes that any does."""
+        return await self._store.read(_by_prefix, self._key(conversation), prefixes)
+
+    async def import_turns(self, conversation: str, earlier: Sequence[Imported]) -> None:
+        """Begin a conversation with turns from elsewhere. One that exists is left as it is."""
+        key, engine = self._key(conversation), self.engine
+        await self._submit(partial(import_turns, engine.life, engine.limits, key, earlier), key)
 
     async def snapshot(self, conversation: str, before: int | None = None) -> Conversation:
         return await self._store.read(_existing_snapshot, self._key(conversation), before)
@@ -147,6 +157,10 @@ class Account(Backend):
         if attachment.file is None:
             raise InksetError("bad_request", f"{attachment.name} has neither `data` nor `file`.")
         return await self.file(conversation, attachment.file)
+
+
+def _by_prefix(db: Connection, key: str, prefixes: list[str]) -> list[turns.TurnRow]:
+    return next(filter(None, (turns.with_prefix(db, key, prefix) for prefix in prefixes)), [])
 
 
 def _existing_snapshot(db: Connection, key: str, before: int | None) -> Conversation:

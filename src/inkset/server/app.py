@@ -40,6 +40,7 @@ class App:
         commands: Slash commands by name. Each runs before the agent, and gives it its result.
         identify: Names a request's user. Without it, tokens do, once the store has any.
         origins: The other origins whose pages may call this app.
+        ai_sdk_resume: A reader that leaves `/ai-sdk` no longer stops its turn, and can resume it.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class App:
         identify: Identify | None = None,
         origins: Collection[str] = (f"http://localhost:{PAGE_PORT}",),
         limits: Limits | None = None,
+        ai_sdk_resume: bool = False,
     ) -> None:
         if not callable(agent):
             raise TypeError(f"An agent is a function of a request, such as Assistant(): {agent!r}")
@@ -60,7 +62,7 @@ class App:
         self.version = None if version is None else str(version)
         self.identify = identify
         self.limits = limits or Limits()
-        self.router = Router(routes(), redirect_slashes=False)
+        self.router = Router(routes(ai_sdk_resume=ai_sdk_resume), redirect_slashes=False)
         self._origins = frozenset([origins] if isinstance(origins, str) else origins)
         self._running: Running | None = None
 

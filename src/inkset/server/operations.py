@@ -15,6 +15,7 @@ from inkset.conversation.wire import ErrorReply
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 _ID = {"type": "string", "pattern": "^[0-9a-fA-F]{32}$"}
+_OTHER_PARAMETERS = {"chat": {"type": "string", "pattern": "^[^/]+$"}}  # an id of the client's own
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Operation:
     @property
     def route(self) -> Route:
         return Route(self.path, self.endpoint, methods=[self.method])
+
+
+def _path_parameter(name: str) -> dict[str, Any]:
+    schema = _OTHER_PARAMETERS.get(name, _ID)
+    return {"name": name, "in": "path", "required": True, "schema": schema}
 
 
 def openapi(operations: Iterable[Operation], base: str) -> dict[str, Any]:
@@ -55,11 +61,14 @@ def openapi(operations: Iterable[Operation], base: str) -> dict[str, Any]:
             "operationId": each.endpoint.__name__,
             "summary": getdoc(each.endpoint),
             "parameters": [
-                *({"name": id, "in": "path", "required": True, "schema": _ID} for id in ids),
+                *map(_path_parameter, ids),
                 *({"name": n, "in": "query", "schema": schema(t)} for n, t in each.query.items()),
             ],
             "responses": {
-                **{str(s): {"description": "Done", **content(each.reply)} for s in each.statuses},
+                **{
+                    str(s): {"description": "Done", **content(None if s == 204 else each.reply)}
+                    for s in each.statuses
+                },
                 "default": {"description": "Refused or failed", **content(ErrorReply)},
             },
         }

@@ -5,15 +5,17 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from inkset.server import api, discussion, users
+from inkset.server.front_ends import ag_ui, ai_sdk
 from inkset.server.operations import openapi
 from inkset.server.replies import json_reply
 
-OPERATIONS = [*discussion.OPERATIONS, *api.OPERATIONS, *users.OPERATIONS]
+OPERATIONS = [*discussion.OPERATIONS, *api.OPERATIONS, *users.OPERATIONS, *ag_ui.OPERATIONS]
 
 
-async def describe(request: Request) -> Response:
-    return json_reply(openapi(OPERATIONS, request.scope.get("root_path", "")))
+def routes(*, ai_sdk_resume: bool = False) -> list[BaseRoute]:
+    operations = [*OPERATIONS, *ai_sdk.operations(resumable=ai_sdk_resume)]
 
+    async def describe(request: Request) -> Response:
+        return json_reply(openapi(operations, request.scope.get("root_path", "")))
 
-def routes() -> list[BaseRoute]:
-    return [*(operation.route for operation in OPERATIONS), Route("/api/openapi.json", describe)]
+    return [*(operation.route for operation in operations), Route("/api/openapi.json", describe)]

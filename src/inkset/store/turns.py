@@ -44,6 +44,13 @@ def get(db: Connection, key: str, id: str) -> TurnRow:
     raise InksetError("not_found", f"The conversation has no turn {id}.")
 
 
+def with_prefix(db: Connection, key: str, prefix: str) -> list[TurnRow]:
+    """The turns whose ids start so, oldest first."""
+    bounds = prefix.ljust(32, "0"), prefix.ljust(32, "f")
+    found = _select(db, "conversation = ? AND id BETWEEN ? AND ?", key, *bounds)
+    return sorted(found, key=lambda row: row.position)
+
+
 def unfinished(db: Connection, key: str) -> list[TurnRow]:
     """The turn that is under way, then its queue."""
     return _select(
