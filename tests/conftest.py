@@ -1,10 +1,11 @@
 import os
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 
 import pytest
 
-from inkset import App
+from inkset import App, Limits
 from inkset.server.serving import in_background
+from tests.support.chats import chat_at
 
 
 @pytest.fixture(autouse=True)
@@ -44,3 +45,19 @@ def serve(store):
         yield lambda agent, **options: stack.enter_context(
             in_background(App(agent, **{"store": store, **options}))
         )
+
+
+@pytest.fixture
+async def open_chat(each_store):
+    """`await open_chat(agent, **options)`: a conversation over HTTP, on each kind of store.
+
+    A second call is a second backend on the same store.
+    """
+    async with AsyncExitStack() as stack:
+
+        async def open_chat(agent, id=None, **options):
+            app = App(agent, store=each_store, **{"limits": Limits(shutdown_seconds=0), **options})
+            url = stack.enter_context(in_background(app))
+            return await stack.enter_async_context(chat_at(url, id))
+
+        yield open_chat
