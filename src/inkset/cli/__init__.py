@@ -1,25 +1,34 @@
-"""The `inkset` command. Each command imports what it needs when it runs, so that all start fast."""
+"""The `inkset` command. Each command is imported when it runs, so that all start fast."""
 
 import os
 import sys
 
 import cyclopts
 
-from inkset.cli import clients, servers, storage
 from inkset.conversation.errors import InksetError
+from inkset.terminal.printable import printable
+
+_COMMANDS = {
+    "clients:chat": "Chat in the terminal.",
+    "clients:ask": "Ask one question.",
+    "desktop:desktop": "Chat in a window.",
+    "servers:serve": "Run the backend and its page.",
+    "pages:web": "Run the page alone, on a backend elsewhere.",
+    "pages:gallery": "See every kind of part, in scripted scenarios.",
+    "storage:token": "Add, list and revoke users' tokens.",
+    "storage:store": "Copy or back up a store.",
+}
 
 commands = cyclopts.App(name="inkset", help="Streaming chat for Python agents.")
-for command in (servers.serve, clients.ask):
-    commands.command(command)
-commands.command(storage.token)
-commands.command(storage.store)
+for order, (path, summary) in enumerate(_COMMANDS.items()):
+    commands.command(f"inkset.cli.{path}", help=summary, sort_key=order)
 
 
 def main() -> None:
     try:
         commands()
     except InksetError as error:
-        sys.exit(f"inkset: {error.message}")
+        sys.exit(f"inkset: {printable(error.message)}")
     except BrokenPipeError:
         # Python would report it again, as it flushes on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

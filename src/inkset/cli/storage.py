@@ -14,8 +14,8 @@ from inkset.cli.options import BackendOptions, with_environment
 if TYPE_CHECKING:
     from inkset.store.database import Connection
 
-token = cyclopts.App(name="token", help="Add, list and revoke users' tokens.")
-store = cyclopts.App(name="store", help="Copy or back up a store.")
+token = cyclopts.App(name="token")
+store = cyclopts.App(name="store")
 StoreOption = Annotated[
     str | None, cyclopts.Parameter(help="A SQLite file or a postgresql:// URL.")
 ]

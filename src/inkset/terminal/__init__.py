@@ -1,0 +1,1 @@
+"""The terminal: `inkset chat` and `inkset ask`."""
