@@ -121,7 +121,7 @@ async def test_a_full_disk_fails_the_turn_says_so_and_resets_nothing(store):
         async with chat_at(server.url) as chat, Session(chat.backend, chat.id) as session:
             await chat.ask("one")
             turn = await chat.shown("count")
-            full = os.path.getsize(f"{store}-wal")
+            full = os.stat(f"{store}-wal").st_size
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (full, -1))
             await until(lambda: session.link == "lost")
             assert "disk" in session.problem.message

@@ -65,8 +65,8 @@ async def test_search_ignores_case_and_accents_and_reads_scripts_without_spaces(
     for text in texts:
         await Chat(backend).ask(text)
     found = {
-        "creme BRULEE": 0, "cre\u0300me": 0, "lodz": 0, "brul": 0, "东京": 1, "好": 1, "天气很好": 1,
-        "서울": 2, "STRASSE": 3, "snake_case": 3, "हिन्दी": 4,
+        "creme BRULEE": 0, "cre\u0300me": 0, "lodz": 0, "brul": 0, "东京": 1, "好": 1,
+        "天气很好": 1, "서울": 2, "STRASSE": 3, "snake_case": 3, "हिन्दी": 4,
     }  # fmt: skip
     for query, index in found.items():
         assert await titles(backend, query) == [texts[index]], query

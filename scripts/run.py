@@ -1,0 +1,77 @@
+"""Sets up a checkout, with nothing but Python, and runs it.
+
+python3 scripts/run.py chat [OPTION…]    any `inkset` command: chat, serve, desktop, gallery…
+python3 scripts/run.py check [OPTION…]   lint, type-check and test; the options are pytest's
+python3 scripts/run.py bench [NAME…]     the benchmarks
+python3 scripts/run.py faults [OPTION…]  the long fault run
+python3 scripts/run.py fuzz [OPTION…]    the long fuzzing run
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+MODULES = {"bench": "bench", "faults": "tests.faults", "fuzz": "tests.fuzz"}
+
+
+def run(*command: object, cwd: Path | None = ROOT) -> None:
+    if status := subprocess.call([str(word) for word in command], cwd=cwd):
+        sys.exit(status)
+
+
+def install(*selection: str) -> Path:
+    """Bring `.venv` up to date with uv, which is installed in `.tools` if need be."""
+    tools = ROOT / ".tools" / PROGRAMS
+    if not shutil.which("uv", path=tools):
+        print("Installing Inkset in .venv. This takes a minute, once.", file=sys.stderr)
+        venv.create(tools.parent, with_pip=True)
+        run(tools / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check", "uv")
+    options = ("-q", "--inexact", "--compile-bytecode", "--python", sys.executable)
+    run(tools / "uv", "sync", *options, *selection)
+    return ROOT / ".venv" / PROGRAMS
+
+
+def check(options: list[str]) -> None:
+    programs = install("--all-extras")
+    run(programs / "ruff", "check")
+    run(programs / "ruff", "format", "--check")
+    run(programs / "mypy")
+    run(programs / "lint-imports", "--no-cache")
+    if npm := shutil.which("npm"):
+        for folder in (ROOT, ROOT / "tests" / "node"):
+            run(npm, "install", "--silent", "--no-audit", "--no-fund", cwd=folder)
+        run(npm, "run", "--silent", "lint")
+    elif os.environ.get("CI") == "true":
+        sys.exit("npm is not installed.")
+    else:
+        print("npm is not installed, so the page's JavaScript is not linted.")
+    run(programs / "python", "-m", "pytest", "-n", "auto", "--dist", "worksteal", *options)
+
+
+def main(command: str = "--help", *options: str) -> None:
+    if command in ("-h", "--help"):
+        print(__doc__)
+    elif command == "check":
+        check(list(options))
+    elif command in MODULES:
+        run(install("--all-extras") / "python", "-m", MODULES[command], *options)
+    else:
+        extras = ["local", "mcp", *["desktop"] * (command == "desktop")]
+        programs = install("--no-dev", *(f"--extra={name}" for name in extras))
+        inkset = [str(programs / "inkset"), command, *options]
+        if os.name != "nt":
+            os.execv(inkset[0], inkset)
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the child
+        run(*inkset, cwd=None)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Inkset needs Python 3.11 or later.")
+    main(*sys.argv[1:])
