@@ -52,9 +52,10 @@ def build_app(given: BackendOptions) -> "App":
 
 
 def start_logging(level: int) -> None:
-    """Ours at `level`, and other libraries' warnings."""
+    """Ours at `level`, and other libraries' warnings, unless the user's app has said otherwise."""
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("inkset").setLevel(level)
+    ours = logging.getLogger("inkset")
+    ours.setLevel(ours.level or level)
 
 
 def _load(target: str) -> "App":

@@ -30,8 +30,8 @@ def serve(
     given = backend or BackendOptions()
     given = replace(given, app=file or given.app)
     options = with_environment(given)
-    start_logging(logging.INFO)
     app = build_app(given)
+    start_logging(logging.INFO)
     listener = serving.listen_for(
         app, options.host, DEFAULT_PORT if options.port is None else options.port
     )

@@ -11,7 +11,7 @@ import msgspec
 from yarl import URL
 
 from inkset.client.retrying import Backoff, may_pass
-from inkset.conversation.addresses import DEFAULT_URL, is_loopback
+from inkset.conversation.addresses import DEFAULT_URL, needs_no_proxy
 from inkset.conversation.backend import Accepts, Backend, Batch, Decision, Prompt, Title
 from inkset.conversation.errors import InksetError
 from inkset.conversation.events import Event
@@ -42,7 +42,7 @@ class Client(Backend):
             connector=aiohttp.TCPConnector(limit=0),
             headers=self._headers,
             timeout=_TIMEOUT,
-            trust_env=not is_loopback(URL(self.url).host or ""),
+            trust_env=not needs_no_proxy(URL(self.url).host or ""),
         )
         return self
 

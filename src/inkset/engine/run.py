@@ -14,6 +14,7 @@ from inkset.engine.limits import Limits
 from inkset.engine.outbox import Outbox
 from inkset.engine.writer import Writer
 from inkset.store import blobs, conversations
+from inkset.telemetry import TurnTrace
 
 _BURST = 64 * 1024  # characters after which an agent waits for its commit
 
@@ -27,6 +28,7 @@ class Run:
         self._writer = writer
         self._limits = limits
         self.task: asyncio.Task[None] | None = None
+        self.trace: TurnTrace | None = None
 
     def abandon(self) -> None:
         self.abandoned = True
@@ -34,6 +36,10 @@ class Run:
             self.task.cancel()
 
     async def call(self, agent: Agent, request: Request) -> None:
+        with TurnTrace(agent, request) as self.trace:
+            await self._call(agent, request)
+
+    async def _call(self, agent: Agent, request: Request) -> None:
         stream = agent(request)
         if not isinstance(stream, AsyncIterator):
             if inspect.iscoroutine(stream):
@@ -78,6 +84,8 @@ class Run:
                 await writer.caught_up()
 
     async def _prepared(self, event: e.Event) -> e.Event:
+        if self.trace:
+            self.trace.observe(event)
         self.asked |= isinstance(event, e.ApprovalRequested)
         if not isinstance(event, e.PartStarted) or (data := event.data) is None:
             return event

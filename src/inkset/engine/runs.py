@@ -111,6 +111,8 @@ class Runs:
             await asyncio.wait([self._end(run, failure, state)])
 
     def _fail(self, run: Run, error: Error) -> asyncio.Future[None]:
+        if run.trace:
+            run.trace.error = error.code
         self.abandon(run.outbox.key, run.lease.token)
         return self._end(run, error)
 
