@@ -15,6 +15,7 @@ from inkset.agents.reentrant import Reentrant
 from inkset.agents.tools.functions import Tool
 from inkset.agents.tools.running import DEFAULT_TIMEOUT
 from inkset.agents.tools.toolbox import Toolbox
+from inkset.agents.tracing import ModelTrace
 from inkset.agents.window import BYTES_PER_TOKEN, Window
 from inkset.conversation import events as e
 from inkset.conversation.agent import Capacity, Request
@@ -123,16 +124,18 @@ class Assistant(Reentrant):
                 if (metadata := window.metadata) != told:
                     yield e.Metadata(told := metadata)
                 draft.begin_step()
-                keep = draft.texts.append
+                keep, begun = draft.texts.append, False
                 try:
-                    # Every delta passes here, so this loop is not a generator of its own.
-                    async with aclosing(self._model.stream(context)) as events:
-                        async for event in events:
-                            if isinstance(event, str):
-                                keep(event)
-                                yield event
-                            elif adopted := draft.adopt(event):
-                                yield adopted
+                    with ModelTrace(self.name, self._settings, context, draft) as trace:
+                        # Every delta passes here, so this loop is not a generator of its own.
+                        async with aclosing(self._model.stream(context)) as events:
+                            async for event in events:
+                                begun = begun or trace.began_with(event)
+                                if isinstance(event, str):
+                                    keep(event)
+                                    yield event
+                                elif adopted := draft.adopt(event):
+                                    yield adopted
                 except ContextOverflow as overflow:
                     tokens = overflow.context_window
                     self._window_from_overflow = tokens or self._window_from_overflow

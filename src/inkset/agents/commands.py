@@ -18,6 +18,7 @@ from inkset.conversation.agent import Agent, Capacity, Request, TellsCapacity
 from inkset.conversation.errors import InksetError
 from inkset.conversation.messages import Message, Part, fenced
 from inkset.conversation.turns import Turn
+from inkset.telemetry import name_of
 
 Command = Callable[[str], Any]
 
@@ -35,6 +36,7 @@ class CommandAgent(Reentrant):
     def __init__(self, agent: Agent, commands: Mapping[str, Command]) -> None:
         super().__init__()
         self.agent = agent
+        self.__name__ = name_of(agent)
         self.commands = {name.removeprefix("/"): command for name, command in commands.items()}
         for name in self.commands:
             if not re.fullmatch(r"[\w-]+", name):
@@ -80,11 +82,12 @@ class CommandAgent(Reentrant):
                 await events.aclose()
 
     async def _run(self, name: str, rest: str) -> AsyncGenerator[e.Event, None]:
-        id = new_call_id()
+        id, arguments = new_call_id(), msgspec.json.encode({"text": rest}).decode()
         yield e.ToolCallStarted(id, name, {_MARK: True})
-        yield e.ToolArgumentsDelta(msgspec.json.encode({"text": rest}).decode(), id)
+        yield e.ToolArgumentsDelta(arguments, id)
         yield e.ToolCallReady(id)
-        job = Job(id, name, partial(call_function, self.commands[name], rest), DEFAULT_TIMEOUT)
+        command = partial(call_function, self.commands[name], rest)
+        job = Job(id, name, command, DEFAULT_TIMEOUT, arguments)
         async with aclosing(run_jobs([job])) as events:
             async for event in events:
                 yield event

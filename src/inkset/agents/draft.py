@@ -25,12 +25,14 @@ class Draft:
     def __init__(self, request: Request) -> None:
         self.answer = copy.deepcopy(request.answer) if request.answer.parts else Message()
         self.texts: list[str] = []  # text not yet applied: a delta costs only an append
+        self.conversation = request.conversation
         self._history = request.history
         self._builder = AnswerBuilder(self.answer)
         self.begin_step()
 
     def begin_step(self) -> None:
         self.finish: str | None = None
+        self.usage: e.Usage | None = None
         self._step = new_id()[:8]
         self._renamed: dict[str | None, str] = {}
         self._start = len(self.answer.parts)
@@ -54,7 +56,7 @@ class Draft:
             case e.ToolArgumentsDelta() | e.PartCompleted() if event.part_id in self._renamed:
                 event = replace(event, part_id=self._renamed[event.part_id])
             case e.Usage(input, output):
-                event = e.Usage(input, output, self._step)
+                event = self.usage = e.Usage(input, output, self._step)
             case e.Finish(reason):
                 self.finish = reason  # it is the turn's only if no call follows
                 return None

@@ -15,8 +15,8 @@ def check_name(name: str, base_url: str | None) -> None:
     if name != "local" and not (provider and model):
         raise InksetError(
             "bad_config",
-            f"{name!r} is not PROVIDER:MODEL. Try openai:gpt-5, ollama:qwen3, "
-            "anthropic:claude-sonnet-4-5, or local for the embedded model.",
+            f"{name!r} is not PROVIDER:MODEL. Try openai:NAME, ollama:NAME, "
+            "anthropic:NAME, or local for the embedded model.",
         )
     if provider == "local" and base_url:
         message = "A base URL needs the name of a model there: pass --model openai:NAME."

@@ -15,3 +15,9 @@ def is_loopback(host: str) -> bool:
     except ValueError:
         return host.lower() == "localhost"
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def needs_no_proxy(host: str) -> bool:
+    """Whether a connection to it stays on this machine. Too generous a test for a guard."""
+    is_local_name = f".{host.lower().rstrip('.')}".endswith(".localhost")
+    return is_loopback(host) or is_local_name or host in ("0.0.0.0", "::")

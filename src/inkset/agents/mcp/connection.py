@@ -12,10 +12,10 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
-from inkset.agents.loopback import is_loopback
 from inkset.agents.mcp.address import Address
 from inkset.agents.model import ToolSchema
 from inkset.agents.tools.running import ToolError, progress_reporter
+from inkset.conversation.addresses import needs_no_proxy
 from inkset.conversation.errors import InksetError
 
 _MAX_PAGES = 1000
@@ -96,7 +96,7 @@ class Connection:
         http = httpx2.AsyncClient(
             headers=to.headers,
             timeout=httpx2.Timeout(30, read=None),  # a call has the tool's time-out
-            trust_env=not is_loopback(httpx2.URL(to.url).host),
+            trust_env=not needs_no_proxy(httpx2.URL(to.url).host),
         )
         await stack.enter_async_context(http)
         return streamable_http_client(to.url, http_client=http, keep_open_on_network_error=True)

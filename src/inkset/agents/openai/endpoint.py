@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from yarl import URL
 
-from inkset.agents.loopback import is_loopback
 from inkset.agents.model import Settings
 from inkset.agents.text import encodable
+from inkset.conversation.addresses import needs_no_proxy
 from inkset.conversation.errors import InksetError
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -50,7 +50,7 @@ class Endpoint:
         return bearer | {"api-key": self.key} if self.is_azure else bearer
 
     def proxy(self) -> str | None:
-        if is_loopback(self.url.host or ""):
+        if needs_no_proxy(self.url.host or ""):
             return None
         proxies = urllib.request.getproxies()
         proxy = proxies.get(self.url.scheme) or proxies.get("all")

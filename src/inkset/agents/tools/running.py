@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from inkset.agents.text import encodable
+from inkset.agents.tracing import tool_trace
 from inkset.conversation.errors import InksetError
 from inkset.conversation.events import ToolProgress, ToolResult
 
@@ -20,7 +21,7 @@ DEFAULT_TIMEOUT = 120.0
 _CANCEL_GRACE = 1.0  # a tool that ignores its cancellation must not hold up a stop
 _MAX_BACKLOG = 256
 
-log = logging.getLogger("inkset")
+log = logging.getLogger("inkset.tools")
 Reporter = Callable[[str, float | None], None]
 _progress: contextvars.ContextVar[Reporter] = contextvars.ContextVar("progress")
 
@@ -34,6 +35,7 @@ class Job(NamedTuple):
     name: str
     run: Callable[[], Awaitable[Any]]
     timeout: float | None
+    arguments: str  # as JSON, for its span
 
 
 def report_progress(text: str = "", fraction: float | None = None) -> None:
@@ -103,8 +105,11 @@ async def _run(job: Job, events: asyncio.Queue[ToolProgress | ToolResult]) -> No
     _progress.set(report)
     text, failed = "The call was cancelled.", True
     try:
-        async with asyncio.timeout(job.timeout) as limit:
-            text, failed = _as_text(await job.run()), False
+        with tool_trace(job.name, job.call_id) as trace:
+            trace.capture("gen_ai.tool.call.arguments", lambda: job.arguments)
+            async with asyncio.timeout(job.timeout) as limit:
+                text, failed = _as_text(await job.run()), False
+            trace.capture("gen_ai.tool.call.result", lambda: text)
     except (ToolError, InksetError) as error:
         text = str(error)
     except (Exception, SystemExit) as error:

@@ -55,7 +55,7 @@ class Toolbox:
                 yield e.ApprovalRequested(part.id, question)
             else:
                 timeout = tool.timeout or self._timeout
-                jobs.append(Job(part.id, name, partial(tool.run, arguments), timeout))
+                jobs.append(Job(part.id, name, partial(tool.run, arguments), timeout, part.text))
         async with aclosing(run_jobs(jobs)) as events:
             async for event in events:
                 yield event
