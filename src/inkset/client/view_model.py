@@ -14,7 +14,7 @@ from inkset.conversation.backend import Attachment, Backend, Prompt
 from inkset.conversation.errors import InksetError
 from inkset.conversation.events import EngineEvent, TurnAccepted
 from inkset.conversation.export import Format, export
-from inkset.conversation.messages import Message
+from inkset.conversation.messages import Message, Part
 from inkset.conversation.reducer import Change
 from inkset.conversation.signal import Signal
 from inkset.conversation.turns import UNDER_WAY, Turn, checked_id, new_id
@@ -112,9 +112,15 @@ class ChatViewModel(Observable):
     async def load_older(self) -> bool:
         return await self._attempt(self._load_older())
 
-    async def say(self, text: str) -> bool:
+    async def say(
+        self, text: str, attachments: Sequence[Attachment] = (), turn: str | None = None
+    ) -> bool:
         """Send a prompt that is not the draft: a follow-up, or a choice in a component."""
-        return await self._send(Prompt(text, self._parent()))
+        return await self._send(Prompt(text, self._parent(), list(attachments)), turn)
+
+    async def file(self, part: Part) -> bytes:
+        """An image's or a file's bytes. It raises, and leaves `problem` alone."""
+        return await self.backend.file(self.conversation_id, str(part.attributes.get("file", "")))
 
     async def retry(self, turn: Turn) -> bool:
         return await self.edit(turn, turn.prompt.text)
@@ -219,10 +225,10 @@ class ChatViewModel(Observable):
         self._set_attachments(prompt.attachments + self.attachments)
         return False
 
-    async def _send(self, prompt: Prompt) -> bool:
+    async def _send(self, prompt: Prompt, turn: str | None = None) -> bool:
         # A prompt that got no reply may have arrived, so sending it again keeps its id.
         earlier, self._unanswered = self._unanswered, None
-        id = earlier[1] if earlier and earlier[0] == prompt else new_id()
+        id = turn or (earlier[1] if earlier and earlier[0] == prompt else new_id())
         self._sent.add(id)
         self._sending += 1
         self._refresh()
