@@ -23,7 +23,7 @@ try:
     from pydantic_ai import messages as ai
     from pydantic_ai.agent import AbstractAgent
     from pydantic_ai.capabilities import ReinjectSystemPrompt
-    from pydantic_ai.exceptions import ToolRetriesExceeded, UsageLimitExceeded
+    from pydantic_ai.exceptions import ToolRetriesExceeded, UsageLimitExceeded, UserError
     from pydantic_core import to_json
 
     from inkset.agents.frameworks.pydantic_parts import (
@@ -93,6 +93,13 @@ class PydanticAgent(Adapter):
                                     yield event
         except (UsageLimitExceeded, ToolRetriesExceeded) as error:
             raise InksetError("step_limit", error.message) from None
+        except UserError as error:
+            if "DeferredToolRequests" not in error.message:
+                raise
+            message = (
+                "To ask for approvals, the agent needs output_type=[str, DeferredToolRequests]."
+            )
+            raise InksetError("bad_config", message) from None
         assert run.result
         if isinstance(output := run.result.output, DeferredToolRequests):
             for event in _questions(output, calls):

@@ -8,7 +8,9 @@ from pydantic_ai import messages as ai
 from pydantic_core import to_jsonable_python
 
 from inkset.agents.frameworks.calls import Calls
+from inkset.agents.frameworks.failures import cut_call
 from inkset.agents.model import ModelMessage, UserMessage
+from inkset.agents.text import is_json_object
 from inkset.conversation import events as e
 from inkset.conversation.messages import Part
 from inkset.conversation.parts import file_part
@@ -106,7 +108,9 @@ class ResponseEvents:
             shown = self._shown[index]
             if isinstance(part, ai.ToolCallPart):
                 self._calls.ids[part.tool_call_id] = shown.id
-                if not shown.length and response.finish_reason != "length":
+                if response.finish_reason == "length" and not _is_whole(part.args):
+                    raise cut_call()
+                if not shown.length:
                     yield shown.grow(part.args_as_json_str())
             yield e.PartCompleted(shown.id, _attributes(part))
         yield from dict.fromkeys(_citations(parts))
@@ -125,6 +129,10 @@ class ResponseEvents:
             new_id()[:8], e.ReasoningDelta if thinks else e.TextDelta
         )
         return e.PartStarted("reasoning" if thinks else "text", shown.id)
+
+
+def _is_whole(arguments: object) -> bool:
+    return is_json_object(arguments) if isinstance(arguments, str) else bool(arguments)
 
 
 def _citations(parts: Iterable[_Streamed]) -> Iterator[e.Citation]:
