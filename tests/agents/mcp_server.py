@@ -29,27 +29,28 @@ def get_weather(city: str) -> str:
     return f"It is 17 degrees in {city}."
 
 
-if "WEATHER_ONLY" not in os.environ:
+@server.tool()
+def pid() -> int:
+    return os.getpid()
 
-    @server.tool()
-    def pid() -> int:
-        return os.getpid()
 
-    @server.tool(name="env.read")
-    def read_variable(name: str) -> str:
-        return os.environ.get(name, "unset")
+@server.tool(name="env.read")
+def read_variable(name: str) -> str:
+    return os.environ.get(name, "unset")
 
-    @server.tool()
-    def die() -> str:
-        os._exit(1)
 
-    @server.tool()
-    async def hang(mark: Path, context: Context) -> str:
-        await context.report_progress(1, 4, "Working")
-        try:
-            await asyncio.Event().wait()
-        finally:
-            os.mkdir(mark)
+@server.tool()
+def die() -> str:
+    os._exit(1)
+
+
+@server.tool()
+async def hang(mark: Path, context: Context) -> str:
+    await context.report_progress(1, 4, "Working")
+    try:
+        await asyncio.Event().wait()
+    finally:
+        os.mkdir(mark)
 
 
 if sys.argv[1:]:

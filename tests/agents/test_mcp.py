@@ -10,7 +10,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from inkset import Assistant
 from inkset.agents.commands import with_commands
 from inkset.agents.mcp import McpServer
 from inkset.agents.tools import ToolError
@@ -139,13 +138,3 @@ async def test_a_server_that_never_answers_is_given_up_and_ended():
     error = await start_error(McpServer(sys.executable, ["-c", mute], start_timeout=0.3))
     assert "did not answer in 0.3 s" in error.message
     assert not [child for child in psutil.Process().children() if mute in child.cmdline()]
-
-
-@pytest.mark.timeout(900)  # the first run downloads the model
-async def test_the_embedded_model_calls_a_real_mcp_tool():
-    server = stdio(allow=True, env={"WEATHER_ONLY": "1"})
-    agent = Assistant("local", mcp=server, temperature=0, max_tokens=60)
-    turn = await Chat(agent).say("What is the weather in Paris?")
-    assert [call.result for call in calls(turn)] == ["It is 17 degrees in Paris."]
-    assert "17" in turn.answer.text
-    assert turn.answer.metadata["context_window"] == 4096

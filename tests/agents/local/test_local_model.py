@@ -11,6 +11,7 @@ import pytest
 
 from inkset import InksetError
 from inkset.agents.local import LocalModel, share_local_models
+from tests.support.waiting import until
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 pytestmark = pytest.mark.timeout(600)  # the first run downloads the model
@@ -120,9 +121,7 @@ async def test_the_child_dies_with_a_parent_that_is_killed():
         parent.stdout.readline()
         [child] = model_processes(parent.pid)
         parent.kill()
-    async with asyncio.timeout(30):
-        while alive(child):  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
+    await until(lambda: not alive(child))
 
 
 async def test_workers_share_one_child_that_outlives_any_of_them():
@@ -146,8 +145,7 @@ async def test_a_worker_learns_why_the_shared_model_failed(tmp_path):
 async def test_two_first_runs_at_once_recover_from_an_interrupted_one(tmp_path, monkeypatch):
     monkeypatch.setenv("INKSET_CACHE", str(tmp_path))
     interrupted = asyncio.create_task(LocalModel(SMALL).__aenter__())
-    while not (interrupted.done() or any(tmp_path.rglob("tokenizer.json"))):  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
+    await until(lambda: any(tmp_path.rglob("tokenizer.json")))
     interrupted.cancel()
     await asyncio.wait([interrupted])
     assert list(tmp_path.glob("models/*.gguf")) == []

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
 
 from inkset.agents.local.child import Child, Endpoint
 from inkset.agents.local.sharing import ask_host, is_shared
@@ -9,12 +10,15 @@ from inkset.agents.local.spec import parse
 from inkset.agents.reentrant import Reentrant
 from inkset.conversation.errors import InksetError
 
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
 
 class LocalModel(Reentrant):
     """Serves a model from the first `async with` until the last one ends.
 
     `spec` is `local`, `local:PATH` or `local:OWNER/REPO/FILE.gguf`. Give `base_url`, `api_key`
-    and `name` to any OpenAI-compatible client.
+    and `name` to any OpenAI-compatible client, or `client` to a framework that takes OpenAI's.
     """
 
     def __init__(self, spec: str = "local", *, context_window: int = 4096) -> None:
@@ -22,6 +26,7 @@ class LocalModel(Reentrant):
         self.spec = spec
         self.context_window = context_window
         self._endpoint: Endpoint | None = None
+        self._client: AsyncOpenAI | None = None
 
     @property
     def base_url(self) -> str:
@@ -35,6 +40,18 @@ class LocalModel(Reentrant):
     def name(self) -> str:
         return parse(self.spec).name
 
+    @property
+    def client(self) -> "AsyncOpenAI":
+        """OpenAI's SDK, closed with the model. Unlike the SDK's default, it never uses a proxy."""
+        from openai import AsyncOpenAI, DefaultAsyncHttpxClient
+
+        self._client = self._client or AsyncOpenAI(
+            base_url=self.base_url,
+            api_key=self.api_key,
+            http_client=DefaultAsyncHttpxClient(trust_env=False),
+        )
+        return self._client
+
     async def _open(self, stack: AsyncExitStack) -> None:
         source = parse(self.spec)
         if is_shared():
@@ -44,7 +61,12 @@ class LocalModel(Reentrant):
             stack.callback(child.stop)
             report = await asyncio.to_thread(child.wait)
         self._endpoint = report.result()
-        stack.callback(setattr, self, "_endpoint", None)
+        stack.push_async_callback(self._forget)
+
+    async def _forget(self) -> None:
+        client, self._client, self._endpoint = self._client, None, None
+        if client:
+            await client.close()
 
     def _running(self) -> Endpoint:
         if self._endpoint is None:
