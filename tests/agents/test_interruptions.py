@@ -5,74 +5,63 @@ import asyncio
 import pytest
 
 from inkset import Client
-from inkset.testing.model import Call, Reasoning, ScriptedModel
+from inkset.testing import Call, Reasoning, ScriptedModel
 from tests.support.chats import Chat
+from tests.support.needs import ROOT
 from tests.support.processes import Server
 
-EVENTS = 21  # in the whole turn
-
-# The prompt "Go 5" halts after its fifth event, and says so.
-APP = """
-import asyncio, collections, os
-from inkset import App, Assistant, Status
-from inkset.agents.tools import tool
-
-def look(): return "Seen."
-
-@tool(approval=True)
-def pay(order: str):
-    with open("paid", "a") as paid:
-        print(order, file=paid)
-
-assistant = Assistant("openai:m", base_url=os.environ["MODEL_URL"], tools=[look, pay])
-counts = collections.Counter()
-
-async def halting(request):
-    async for event in assistant(request):
-        yield event
-        counts[request.turn] += 1
-        if request.text == f"Go {counts[request.turn]}":
-            yield Status("halted")
-            await asyncio.Event().wait()
-
-app = App(halting)
-"""
+MOST_EVENTS = 32
 
 
 def reply(request):
-    if request.messages[-1]["content"].startswith("Go"):
+    if request.messages[-1]["role"] == "user" and request.prompt.startswith("Go"):
         return [Reasoning("Hm."), "So:", Call("look"), Call("pay", {"order": request.prompt})]
     return "Done."
 
 
-async def halted_at(chat, number):
-    turn = await chat.send(f"Go {number}")
-    turn = await chat.once(turn, lambda turn: turn.answer.status or turn.state == "waiting")
+async def approved_until(chat, turn, condition):
+    turn = await chat.once(turn, lambda turn: condition(turn) or turn.state == "waiting")
     if turn.state == "waiting":
         await chat.backend.decide(chat.id, turn.id, turn.answer.undecided[0].id, True)
-    return await chat.once(turn, lambda turn: turn.answer.status or turn.ended)
+    return await chat.once(turn, condition)
 
 
-@pytest.mark.parametrize(("how", "state"), [("stop", "stopped"), ("kill", "failed")])
-async def test_the_next_request_is_one_that_a_strict_provider_accepts(
-    how, state, store, tmp_path, monkeypatch
+async def halted_at(chat, number):
+    turn = await chat.send(f"Go {number}")
+    return await approved_until(chat, turn, lambda turn: turn.answer.status or turn.ended)
+
+
+async def retried_and_continued(chat, turn):
+    """A stopped turn is the next one's context, and a failed one lends a retry its results."""
+    await chat.ask("Next")
+    await chat.ask(turn.prompt.text, parent=None, attended=False)
+    await chat.ask("Next")
+    return await chat.states()
+
+
+@pytest.mark.parametrize("agent", ["assistant", "maf", "pydantic_ai", "langgraph"])
+async def test_after_a_stop_or_kill_9_at_any_event_a_strict_provider_accepts_the_next_request(
+    agent, store, tmp_path, monkeypatch
 ):
-    (tmp_path / "app.py").write_text(APP)
+    paid, numbers = tmp_path / "paid", range(1, 2 * MOST_EVENTS + 1)
     with ScriptedModel(reply) as model:
-        monkeypatch.setenv("MODEL_URL", model.url)
-        with Server("app.py", "--store", store, cwd=tmp_path) as server:
+        monkeypatch.setenv("HALTING", f"{agent} {MOST_EVENTS} {model.url} {paid}")
+        with Server("tests.agents.halting_app", "--store", store, cwd=ROOT) as server:
             async with Client(server.url) as client:
-                chats = [Chat(client) for _ in range(EVENTS + 1)]
-                turns = await asyncio.gather(*map(halted_at, chats, range(1, EVENTS + 2)))
-                if how == "kill":
-                    server.kill()
-                    server.start()
-                for chat, turn in zip(chats, turns, strict=True):
-                    if how == "stop":
-                        await chat.stop(turn)
-                    await chat.ask("Next")
-                states = [await chat.states() for chat in chats]
-    assert states == [[state, "completed"]] * EVENTS + [["completed", "completed"]]
+                chats = [Chat(client) for _ in numbers]
+                turns = await asyncio.gather(*map(halted_at, chats, numbers))
+                await asyncio.gather(*map(Chat.stop, chats[:MOST_EVENTS], turns))
+                server.kill()
+                monkeypatch.setenv("HALTING", f"{agent} 0 {model.url} {paid}")
+                server.start()
+                states = await asyncio.gather(*map(retried_and_continued, chats, turns))
+
+    events = sum(not turn.ended for turn in turns[:MOST_EVENTS])
+    assert 12 < events < MOST_EVENTS
+    whole = ["completed"] * (MOST_EVENTS - events)
+    firsts = ["stopped"] * events + whole + ["failed"] * events + whole
+    assert states == [[first, "completed", "completed", "completed"] for first in firsts]
     assert not any(request.fault for request in model.requests)
-    paid = (tmp_path / "paid").read_text().splitlines()
-    assert len(paid) == len(set(paid)) > 1
+    if agent != "langgraph":  # which has no approvals, so that each attempt pays
+        orders = paid.read_text().splitlines()
+        assert len(orders) == len(set(orders)) > 1
