@@ -155,7 +155,9 @@ class Translation(ABC):
     def _tell_course(self, told: Told, call: ToolCall) -> None:
         if call.state not in ("preparing", "waiting", "running"):
             told.answered = True
-            result = CALL_STATES[call.state] if call.result is None else call.result
+            # A declined call gets its result later, and a replay must read as the live stream did.
+            result = None if call.state == "declined" else call.result
+            result = CALL_STATES[call.state] if result is None else result
             self.write_result(told, call, result)
         elif (call.progress, call.fraction) != told.progress:
             told.progress = (call.progress, call.fraction)
