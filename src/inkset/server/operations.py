@@ -27,6 +27,7 @@ class Operation:
     reply: Any = None
     """A type that is sent as JSON, a tuple of other media types, or None for no content."""
     query: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, Any] = field(default_factory=dict)
     statuses: tuple[int, ...] = (200,)
 
     @property
@@ -62,7 +63,11 @@ def openapi(operations: Iterable[Operation], base: str) -> dict[str, Any]:
             "summary": getdoc(each.endpoint),
             "parameters": [
                 *map(_path_parameter, ids),
-                *({"name": n, "in": "query", "schema": schema(t)} for n, t in each.query.items()),
+                *(
+                    {"name": name, "in": place, "schema": schema(shape)}
+                    for place, shapes in (("query", each.query), ("header", each.headers))
+                    for name, shape in shapes.items()
+                ),
             ],
             "responses": {
                 **{
