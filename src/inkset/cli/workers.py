@@ -6,15 +6,18 @@ import os
 import signal
 import socket
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import uvicorn
-from uvicorn.supervisors import ChangeReload, Multiprocess
+from uvicorn.supervisors import Multiprocess
+from uvicorn.supervisors.basereload import BaseReload
 
 from inkset.agents.local import share_local_models
 from inkset.cli.apps import build_app, start_logging
-from inkset.cli.options import BackendOptions
+from inkset.cli.options import BackendOptions, with_environment
 from inkset.conversation.errors import InksetError
 from inkset.server.app import App
 from inkset.server.serving import SETTINGS
@@ -30,17 +33,51 @@ def supervise(
     )
     with listener, share_local_models():
         if reload:
-            source = (options.app or "").partition(".py")
-            config.reload_dirs = [Path(source[0]).resolve().parent if source[1] else Path.cwd()]
-            ChangeReload(config, uvicorn.Server(config).run, [listener]).run()
+            _Reloader(config, listener, _watched_folder(options)).run()
         else:
             Multiprocess(config, [listener]).run()
 
 
+class _Reloader(BaseReload):
+    """uvicorn's own would read a whole virtual environment four times a second."""
+
+    def __init__(self, config: uvicorn.Config, listener: socket.socket, folder: Path) -> None:
+        super().__init__(config, uvicorn.Server(config).run, [listener])
+        self.reloader_name = "Inkset"
+        self._folder = folder
+        self._seen = set(_versions_in(folder))
+
+    def should_restart(self) -> list[Path]:
+        self.pause()
+        seen, self._seen = self._seen, set(_versions_in(self._folder))
+        return sorted({file for file, _ in seen ^ self._seen})
+
+
+def _watched_folder(options: BackendOptions) -> Path:
+    target = with_environment(options).app or ""
+    files = [name for name in (target, target.rpartition(":")[0]) if name.endswith(".py")]
+    return Path(files[0]).resolve().parent if files else Path.cwd()
+
+
+def _versions_in(root: Path) -> Iterator[tuple[Path, int]]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if _is_source(Path(folder, name))]
+        for name in names:
+            if name.endswith(".py") and not name.startswith("."):
+                with suppress(OSError):  # an editor may be replacing it
+                    yield Path(folder, name), os.stat(Path(folder, name)).st_mtime_ns
+
+
+def _is_source(folder: Path) -> bool:
+    is_installed = folder.name == "node_modules" or os.path.exists(folder / "pyvenv.cfg")
+    return not (folder.name.startswith(".") or is_installed)
+
+
 def _worker_app(options: BackendOptions) -> App:
-    start_logging(logging.INFO)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    return build_app(options)
+    app = build_app(options)
+    start_logging(logging.INFO)  # after the app's own file, whose settings win
+    return app
 
 
 def _end_with_parent() -> None:
