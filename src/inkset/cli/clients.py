@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from inkset.cli.connecting import connected
+from inkset.cli.connecting import OwnClient, connected
 from inkset.cli.options import BackendOptions, ClientOptions
 from inkset.conversation.errors import InksetError
 
@@ -29,7 +29,8 @@ def chat(
     _check_choice(latest, client)
     out = sys.stdout
     with redirect_stdout(sys.stderr), connected(client, backend) as (http, conversation):
-        faultless = run_chat(http, conversation, out, latest=latest)
+        own = isinstance(http, OwnClient)
+        faultless = run_chat(http, conversation, out, latest=latest, own_backend=own)
     if not faultless:
         sys.exit(1)
 

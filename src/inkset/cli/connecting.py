@@ -5,25 +5,24 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from inkset.cli.apps import build_app, start_logging
 from inkset.cli.options import BackendOptions, ClientOptions, with_environment
+from inkset.client.http import Client
 from inkset.conversation.addresses import DEFAULT_PORT, DEFAULT_URL
 from inkset.conversation.errors import InksetError
 from inkset.conversation.turns import checked_id
 
-if TYPE_CHECKING:
-    from inkset.client.http import Client
+
+class OwnClient(Client):
+    """Of a backend that ends with this process, and so can't finish an answer that we leave."""
 
 
 @contextmanager
 def connected(
     client: ClientOptions | None, backend: BackendOptions | None, *, quiet: bool = False
-) -> Iterator[tuple["Client", str | None]]:
+) -> Iterator[tuple[Client, str | None]]:
     """A client that has not been entered yet, and the conversation that was asked for."""
-    from inkset.client.http import Client
-
     client, backend = client or ClientOptions(), backend or BackendOptions()
     wants_own = backend != BackendOptions()
     if client.url and wants_own:
@@ -41,7 +40,7 @@ def connected(
     app = build_app(backend)
     with in_background(app, listen_for(app, backend.host, backend.port or 0)) as url:
         logging.getLogger("inkset").setLevel(logging.ERROR)  # the client shows a turn's failure
-        yield Client(url, token=token), conversation
+        yield OwnClient(url, token=token), conversation
 
 
 def _is_listening(port: int) -> bool:

@@ -121,7 +121,10 @@ def _outcome(part: Part, call: ToolCall, width: int) -> list[Line]:
         state.append(Segment(", approved", theme.FAINT))
     result = "" if call.state == "declined" else (call.result or "").strip()
     if detail := details.get(call.state, ""):
-        state += [Segment(" · ", theme.FAINT), label(detail)]
+        state += [
+            Segment(" · ", theme.FAINT),
+            label(detail if call.state == "waiting" else detail[:width]),
+        ]
     elif result and "\n" not in result and width_of(state) + len(result) + 5 <= width:
         state.append(span(f" · {result}", theme.FAINT))
         result = ""

@@ -78,16 +78,19 @@ def starting_with(draft: str) -> list[Command]:
     return [each for each in COMMANDS if draft and f"/{each.name}".startswith(draft)]
 
 
-def entry(name: str, summary: str, width: int) -> list[Line]:
-    return hanging(Segment(name.ljust(_COLUMN), theme.ACCENT), [Segment(summary)], width)
+def entry(name: str, summary: str) -> Line:
+    return [Segment(name.ljust(_COLUMN), theme.ACCENT), Segment(summary)]
 
 
 def help_rows(width: int) -> list[Line]:
+    def rows(entries: Iterator[Line]) -> list[Line]:
+        return [row for name, summary in entries for row in hanging(name, [summary], width)]
+
     note = "Any other line goes to the backend. If its app has a /help of its own, type //help."
     return [
-        *(row for each in COMMANDS for row in entry(each.usage, each.summary, width)),
+        *rows(entry(each.usage, each.summary) for each in COMMANDS),
         [],
-        *(row for key, summary in _KEYS.items() for row in entry(key, summary, width)),
+        *rows(entry(key, summary) for key, summary in _KEYS.items()),
         [],
         *wrap([Segment(note, theme.FAINT)], width),
     ]

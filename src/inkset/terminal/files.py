@@ -12,6 +12,8 @@ _LONGEST_PATH = 4096
 
 def path_of(typed: str) -> Path:
     """A path as it is, or as a shell would quote it, which is how a terminal drops a file."""
+    if "\0" in typed:
+        raise InksetError("bad_request", "A path can't hold a null character.")
     try:
         words = shlex.split(typed)
     except ValueError:
@@ -22,7 +24,7 @@ def path_of(typed: str) -> Path:
 
 def is_dropped(pasted: str) -> bool:
     """Whether this is what a terminal pastes when a file is dropped on it."""
-    if len(pasted) > _LONGEST_PATH or "\n" in pasted:
+    if len(pasted) > _LONGEST_PATH or not pasted.isprintable():
         return False
     path = path_of(pasted.strip())
     return path.is_absolute() and os.path.isfile(path)

@@ -64,7 +64,7 @@ class PipedChat:
         return self._transcript.reprinting()
 
     def forget(self, conversation: str) -> None:
-        InputHistory(lambda: conversation).forget(conversation)
+        InputHistory().forget(conversation)
 
     def leave(self) -> None:
         self._leaving = True

@@ -2,8 +2,10 @@
 
 import asyncio
 import io
+import signal
 import sys
-from typing import TextIO
+from collections.abc import Coroutine
+from typing import Any, TextIO, TypeVar
 
 from msgspec.structs import replace
 
@@ -14,8 +16,12 @@ from inkset.conversation.turns import Turn, new_id
 from inkset.terminal.ask import EventReader, TextReader, ask, remarks
 from inkset.terminal.printable import one_line
 
+T = TypeVar("T")
 
-def run_chat(client: Client, conversation: str | None, out: TextIO, *, latest: bool) -> bool:
+
+def run_chat(
+    client: Client, conversation: str | None, out: TextIO, *, latest: bool, own_backend: bool
+) -> bool:
     """False if a line that was piped in failed."""
     from inkset.client.view_model import ChatViewModel
     from inkset.terminal.chat import Chat
@@ -28,13 +34,13 @@ def run_chat(client: Client, conversation: str | None, out: TextIO, *, latest: b
             screen = Screen(out, live=_has_keyboard())
             if screen.live:
                 async with ChatViewModel(client, id) as model:
-                    await Chat(model, client.url, screen).run()
+                    await Chat(model, client.url, screen).run(stop_on_leaving=own_backend)
                 return True
             async with ChatViewModel(client, id, pacing=None) as model:
                 return await PipedChat(model, client.url, screen, client.patience).run()
 
     _tolerate_any_text(sys.stdin, out)
-    return asyncio.run(run())
+    return _run(run())
 
 
 def run_ask(
@@ -67,8 +73,24 @@ def run_ask(
             return turn
 
     _tolerate_any_text(out)
-    if failure := asyncio.run(run()).failure:
+    if failure := _run(run()).failure:
         raise InksetError(failure.code, failure.message)
+
+
+def _run(main: Coroutine[Any, Any, T]) -> T:
+    """Being terminated, by `timeout` for one, ends it as tidily as Ctrl+C does."""
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+
+        async def terminable() -> T:
+            if sys.platform != "win32" and (task := asyncio.current_task()):
+                loop.add_signal_handler(signal.SIGTERM, task.cancel)
+            return await main
+
+        try:
+            return runner.run(terminable())
+        except asyncio.CancelledError:
+            sys.exit(128 + signal.SIGTERM)
 
 
 async def _chosen(client: Client, conversation: str | None, latest: bool) -> str:

@@ -85,7 +85,8 @@ class Screen:
         # The terminal has wrapped the rows that no longer fit, and may have dropped the last ones.
         above = sum(len(_folded(line, size.columns)) for line in self._rows[:row])
         self._size, self._rows = size, []
-        return _up(above + column // size.columns) + _ERASE_BELOW
+        # Not from the first column: in the screen's corner, tmux would save what it erases.
+        return f"{_up(above + column // size.columns)}{_ERASE_RIGHT} {_ERASE_BELOW}\r"
 
     def _overwrite(self, rows: list[Line]) -> str:
         old = self._rows
