@@ -1,0 +1,1 @@
+"""The desktop window: a painter of the view models, on Qt."""
