@@ -9,6 +9,7 @@ import httpx
 import pytest
 import uvicorn
 from fastapi import FastAPI
+from playwright.async_api import async_playwright, expect
 from starlette.applications import Starlette
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -21,8 +22,8 @@ from tests.node.backends import PNG, rich
 from tests.node.clients import node_client
 from tests.support.agents import Script
 from tests.support.chats import chat_at, fetch
-from tests.support.needs import ROOT
-from tests.support.waiting import PATIENCE, wait_until
+from tests.support.needs import ROOT, program
+from tests.support.waiting import PATIENCE, until, wait_until
 
 PATH = "/tools/chat"
 
@@ -95,6 +96,9 @@ def test_the_guards_hold_under_the_path_and_leave_the_hosts_routes_alone(mount):
         ({"Content-Type": "text/plain"}, 415),
     ]:
         assert fetch(url, "POST", f"{PATH}/discussion", question, headers).status == status
+        assert fetch(url, "GET", f"{PATH}/", None, headers).status == (
+            403 if status == 403 else 200
+        )
         assert fetch(url, "GET", "/own", None, headers).status == 200
     assert agent.requests == []
     assert fetch(url, "GET", f"{PATH}/api/nothing").json()["error"]["code"] == "not_found"
@@ -122,6 +126,27 @@ def test_the_urls_that_it_gives_out_are_under_its_path(mount):
         client.open(url=f"{url}{PATH}/ai-sdk", id="chat")
         parts = client.run(text="Hi")["messages"][-1]["parts"]
     assert [httpx.get(part["url"]).content for part in parts if part["type"] == "file"] == [PNG]
+
+
+async def test_the_page_works_under_the_path_with_the_hosts_cookie(mount):
+    url = mount(rich, identify=lambda connection: connection.cookies.get("name"))
+    chromium, fetched = program("chromium", "chromium-browser", "google-chrome"), {}
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=chromium) as browser,
+    ):
+        page = await browser.new_page()
+        await page.context.add_cookies([{"name": "name", "value": "ada", "url": url}])
+        await page.goto(url + PATH)  # the host adds the slash
+        page.on("response", lambda response: fetched.update({response.url: response.status}))
+        await page.get_by_role("textbox", name="Message").fill("Hi")
+        await page.get_by_role("button", name="Send", exact=True).click()
+        await page.wait_for_url(f"{url}{PATH}/c/*")
+        await page.reload()
+        await expect(page.locator("#turns")).to_contain_text("print(1)", timeout=PATIENCE * 1000)
+        await until(lambda: any("/files/" in address for address in fetched))
+    assert all(address.startswith(f"{url}{PATH}/") for address in fetched)
+    assert set(fetched.values()) <= {200, 304}
 
 
 def test_an_app_that_was_never_started_says_how_to_start_it(mount):
