@@ -1,5 +1,6 @@
 """`inkset ask`, in pipes and in a terminal."""
 
+import io
 import json
 import signal
 import subprocess
@@ -8,12 +9,14 @@ from contextlib import contextmanager
 
 import pytest
 
-from inkset import Finish, Notice, ReasoningDelta, new_id
+from inkset import Client, Finish, Notice, Prompt, ReasoningDelta, new_id
 from inkset.conversation.errors import InksetError
+from inkset.terminal.running import run_ask
 from inkset.testing import Pause
 from tests.support.agents import Script, asker
 from tests.support.chats import chat_at
-from tests.support.processes import INKSET, inkset
+from tests.support.needs import ROOT
+from tests.support.processes import INKSET, Server, inkset
 from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, wait_until
 
@@ -107,6 +110,21 @@ def test_a_reader_that_leaves_stops_the_turn(backend):
         assert process.wait(PATIENCE) == 1
         assert process.stderr.read() == b""
     wait_until(lambda: agent.finished == ["go"])
+
+
+def test_an_end_that_is_never_read_is_unconfirmed(store):
+    class Killing(io.BytesIO):
+        def write(self, data):
+            if data:
+                server.kill()
+            return super().write(data)
+
+    out = io.TextIOWrapper(Killing())
+    with Server("tests.support.slow_app:app", "--store", store, cwd=ROOT) as server:
+        client = Client(server.url, patience=0)
+        with pytest.raises(InksetError, match="Completion unconfirmed"):
+            run_ask(client, None, Prompt("count"), out, latest=False, events=False)
+    assert out.buffer.getvalue().startswith(b"0 0 0")
 
 
 def test_a_pipe_declines_approvals_and_says_so(backend):

@@ -17,6 +17,7 @@ PIECES = [
     *("word", "lengthier", " ", "  ", "\n", "\n\n", "**", "*", "`", "\n- ", "\n1. ", "\n> "),
     *("\n# ", "\n---\n", "\n```py\n", "\n```\n", "| a | b |\n|-|-|\n", "|", "\t", "\x1b[2J"),
     *("[a](https://a.example)", "日本語。", "e\u0301", "👨‍👩‍👧", "x" * 30, "<br>", "$x$"),
+    *("\u200b", "\u0301", "\u200d", "\ufe0f", "❤"),
 ]
 
 
@@ -109,6 +110,7 @@ ENDLESS = {
     "ideographs": "語" * 30_000,
     "code line": "```js\n" + "a=1;" * 8000,
     "table cell": "| a |\n|-|\n| " + "word " * 6000,
+    "combining marks": "a" + "\u0301" * 30_000,
     "open mark": "**" + "word " * 6000,
 }
 

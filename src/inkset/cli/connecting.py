@@ -36,8 +36,8 @@ def connected(
 
     from inkset.server.serving import in_background, listen_for
 
-    start_logging(logging.ERROR if quiet else logging.INFO)
     app = build_app(backend)
+    start_logging(logging.ERROR if quiet else logging.INFO)
     with in_background(app, listen_for(app, backend.host, backend.port or 0)) as url:
         logging.getLogger("inkset").setLevel(logging.ERROR)  # the client shows a turn's failure
         yield OwnClient(url, token=token), conversation

@@ -89,7 +89,8 @@ def _rows(text: str, width: int, words: bool) -> Iterator[tuple[int, int]]:
         if not window.isascii():
             window = text[start : start + _CHARACTERS_PER_CELL * width + 1]
             row = window[: _CHARACTERS_PER_CELL * width].partition("\n")[0]
-            fits = len(chop_cells(row, width)[0]) if row else 0
+            # Characters that take no room give no row at all.
+            fits = len(next(iter(chop_cells(row, width)), row))
         if (newline := window.find("\n", 0, fits + 1)) >= 0:
             yield start, start + newline
             start += newline + 1
