@@ -1,5 +1,6 @@
 """The `inkset` command. Each command is imported when it runs, so that all start fast."""
 
+import gc
 import os
 import sys
 
@@ -25,6 +26,8 @@ for order, (path, summary) in enumerate(_COMMANDS.items()):
 
 
 def main() -> None:
+    # Streams make many objects and few cycles, and Python's default would walk them often.
+    gc.set_threshold(50_000)
     try:
         commands()
     except InksetError as error:

@@ -36,9 +36,9 @@ class AnswerBuilder:
 
     def apply(self, event: e.Event) -> tuple[Part | None, tuple[Part, ...]]:
         """The part that changed, and any others that were closed."""
+        if isinstance(event, e.Delta):
+            return self._grow(event), ()
         match event:
-            case e.Delta():
-                return self._grow(event), ()
             case e.ToolCallStarted(call_id, name, attributes) if call_id not in self._parts:
                 implicit = [part for part in self._open.values() if part.id.startswith(_IMPLICIT)]
                 closed = tuple(map(self._close, implicit))

@@ -54,6 +54,8 @@ class SqliteConnection:
             cached_statements=256,
         )
         self._mode: Mode | None = None
+        # Or each commit of many turns would spill its statement journal into a temporary file.
+        self._execute("PRAGMA temp_store = MEMORY")
 
     def run(self, sql: str, *values: Any) -> list[Row]:
         bound = [msgspec.json.encode(v).decode() if isinstance(v, list) else v for v in values]
