@@ -19,9 +19,9 @@ class PostgresServer:
         debian = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))
         self._programs = Path(needs.program(*debian[-1:], "initdb")).resolve().parent
         self._folder = tempfile.mkdtemp()
-        self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-        if self._user:
-            shutil.chown(self._folder, self._user)
+        self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self.user:
+            shutil.chown(self._folder, self.user)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self._url = f"postgresql://inkset@127.0.0.1:{probe.getsockname()[1]}"
         self._run("initdb", "--no-sync", "-A", "trust", "-U", "inkset", "-E", "UTF8")
@@ -31,6 +31,10 @@ class PostgresServer:
     def __exit__(self, *exception):
         self.crash()
         shutil.rmtree(self._folder)
+
+    @property
+    def pid(self):
+        return int(Path(self._folder, "data", "postmaster.pid").read_text().split()[0])
 
     def start(self):
         port = self._url.rpartition(":")[2]
@@ -49,4 +53,4 @@ class PostgresServer:
 
     def _run(self, program, *arguments):
         command = [self._programs / program, *arguments, "-D", f"{self._folder}/data"]
-        subprocess.run(command, check=True, capture_output=True, user=self._user, cwd=self._folder)
+        subprocess.run(command, check=True, capture_output=True, user=self.user, cwd=self._folder)

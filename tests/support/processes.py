@@ -55,7 +55,11 @@ class Server:
             return log.read()
 
     def start(self):
-        earlier = len(self.log)
+        assert self.try_start(), self.log
+
+    def try_start(self):
+        """Whether it came up."""
+        earlier = os.path.getsize(self._log.name)
         self.process = subprocess.Popen(
             [*self._command, "--port", str(self.port)],
             stdout=self._log,
@@ -65,13 +69,18 @@ class Server:
         )
         self._groups.append(self.process.pid)
 
-        def announced():
-            assert self.process.poll() is None, self.log
-            return re.search(r"is at http://[^:]+:(\d+)", self.log[earlier:])
+        def announcement():
+            with open(self._log.name, "rb") as log:
+                log.seek(earlier)
+                return re.search(rb"is at http://[^:]+:(\d+)", log.read())
 
-        self.port = int(wait_until(announced)[1])
+        wait_until(lambda: self.process.poll() is not None or announcement())
+        if self.process.poll() is not None:
+            return False
+        self.port = int(announcement()[1])
         with suppress(urllib.error.HTTPError):
             urllib.request.urlopen(f"{self.url}/api/health", timeout=PATIENCE).close()
+        return True
 
     def kill(self, how=signal.SIGKILL):
         self.process.send_signal(how)
