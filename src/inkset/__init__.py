@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from inkset.display.timing import paced
     from inkset.engine.limits import Limits
     from inkset.server.app import App
+    from inkset.web import Page, Starter, html
 
 __all__ = [
     "Agent",
@@ -76,6 +77,7 @@ __all__ = [
     "Metadata",
     "Notice",
     "Pacing",
+    "Page",
     "Part",
     "PartCompleted",
     "PartStarted",
@@ -86,6 +88,7 @@ __all__ = [
     "Renamed",
     "Request",
     "Session",
+    "Starter",
     "Status",
     "StepEnded",
     "StepStarted",
@@ -104,6 +107,7 @@ __all__ = [
     "component_part",
     "custom_part",
     "file_part",
+    "html",
     "new_id",
     "paced",
 ]
@@ -116,7 +120,10 @@ _LAZY = {
     "Limits": "engine.limits",
     "MarkdownStream": "display.markdown",
     "Pacing": "display.pacer",
+    "Page": "web",
     "Session": "client.session",
+    "Starter": "web",
+    "html": "web",
     "paced": "display.timing",
 }
 

@@ -18,13 +18,16 @@ from inkset.conversation.errors import InksetError
 from inkset.engine.background import repeating
 from inkset.engine.engine import Engine
 from inkset.engine.limits import Limits
+from inkset.server.page import page_routes
 from inkset.server.replies import refuse
 from inkset.server.routes import routes
 from inkset.server.running import Running
 from inkset.server.users import Identify, Users
 from inkset.store.store import Location
+from inkset.web.page import Page
 
 DEFAULT_STORE = Path(".inkset", "conversations.db")
+_PLAIN_PAGE = Page()
 _NOT_STARTED = (
     "This Inkset app was never started. A mounted app gets no lifespan from its host: "
     "pass it on, as in FastAPI(lifespan=app.lifespan)."
@@ -41,6 +44,7 @@ class App:
         identify: Names a request's user. Without it, tokens do, once the store has any.
         origins: The other origins whose pages may call this app.
         ai_sdk_resume: A reader that leaves `/ai-sdk` no longer stops its turn, and can resume it.
+        page: The web page's title, greeting, starter prompts and views. None serves no page.
     """
 
     def __init__(
@@ -54,6 +58,7 @@ class App:
         origins: Collection[str] = (f"http://localhost:{PAGE_PORT}",),
         limits: Limits | None = None,
         ai_sdk_resume: bool = False,
+        page: Page | None = _PLAIN_PAGE,
     ) -> None:
         if not callable(agent):
             raise TypeError(f"An agent is a function of a request, such as Assistant(): {agent!r}")
@@ -63,6 +68,8 @@ class App:
         self.identify = identify
         self.limits = limits or Limits()
         self.router = Router(routes(ai_sdk_resume=ai_sdk_resume), redirect_slashes=False)
+        if page:
+            self.router.routes += page_routes(page, tokens=identify is None)
         self._origins = frozenset([origins] if isinstance(origins, str) else origins)
         self._running: Running | None = None
 

@@ -1,0 +1,62 @@
+"""The branch on show: which turns are on the page, and which of them to draw again."""
+
+from collections import defaultdict
+
+from inkset.client.view_model import ChatViewModel
+from inkset.conversation.turns import Turn
+from inkset.web.markup import Html, html
+from inkset.web.page import Page, Place
+from inkset.web.patches import Patch, Regions
+from inkset.web.turn_drawing import Pace, Standing, TurnDrawing
+
+Changed = dict[str, list[str | None]]
+"""By turn, the ids of the parts that changed, and None if something else did."""
+
+
+class Transcript:
+    def __init__(self, chat: ChatViewModel, page: Page, pace: Pace) -> None:
+        self._chat = chat
+        self._page = page
+        self._pace = pace
+        self._regions = Regions()
+        self._drawings: dict[str, TurnDrawing] = {}
+
+    @property
+    def badges(self) -> list[str]:
+        """The newest thing that each listener has shown on this branch."""
+        drawings = self._drawings.values()
+        newest = {name: badge for each in drawings for name, badge in each.badges.items()}
+        return list(newest.values())
+
+    def arrange(self, changed: Changed) -> list[Patch]:
+        """Put the turns in order, and add those that must be drawn to `changed`."""
+        chat, earlier = self._chat, self._drawings
+        families: dict[str | None, list[str]] = defaultdict(list)
+        for turn in chat.session.conversation.turns:
+            families[turn.parent].append(turn.id)
+        self._drawings = {}
+        for turn in chat.turns:
+            family, drawing = families[turn.parent], earlier.get(turn.id)
+            standing = Standing(family.index(turn.id) + 1, len(family))
+            if drawing is None or drawing.turn is not turn:
+                drawing = TurnDrawing(Place(self._page, chat.conversation_id, turn), self._pace)
+            if drawing is not earlier.get(turn.id) or drawing.standing != standing:
+                drawing.standing = standing
+                changed.setdefault(turn.id, []).append(None)
+            self._drawings[turn.id] = drawing
+        shells = (self._shell(each.id, each.turn) for each in self._drawings.values())
+        return self._regions.fill("turns", html("{}", shells))
+
+    async def draw(self, changed: Changed) -> list[Patch]:
+        patches: list[Patch] = []
+        for turn, parts in changed.items():
+            if drawing := self._drawings.get(turn):
+                patches += await drawing.draw(parts)
+        return patches
+
+    def _shell(self, id: str, turn: Turn) -> Html:
+        left_out = self._chat.meter is not None and turn.id in self._chat.meter.left_out
+        return html(
+            '<article id="{}" data-turn="{}" data-state="{}"{} data-slot></article>',
+            *(id, turn.id, turn.state, left_out and Html(' class="left-out"')),
+        )
