@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
 
 from inkset.client.command import Command
 from inkset.client.observable import Observable
@@ -37,9 +38,11 @@ class ChatViewModel(Observable):
         conversation: str | None = None,
         *,
         pacing: Pacing | UnsetType | None = UNSET,
+        attended: bool = True,
     ) -> None:
         super().__init__()
         self.backend = backend
+        self.attended = attended  # whether anyone is there to decide on an approval
         self.session = Session(backend, conversation, pacing=pacing)
         self.applied: Signal[[Change]] = Signal()
         self.conversation_id = self.session.id
@@ -226,6 +229,7 @@ class ChatViewModel(Observable):
         return False
 
     async def _send(self, prompt: Prompt, turn: str | None = None) -> bool:
+        prompt = replace(prompt, attended=self.attended)
         # A prompt that got no reply may have arrived, so sending it again keeps its id.
         earlier, self._unanswered = self._unanswered, None
         id = turn or (earlier[1] if earlier and earlier[0] == prompt else new_id())

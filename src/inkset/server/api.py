@@ -160,7 +160,13 @@ OPERATIONS = [
     ),
     Operation("PATCH", _CONVERSATION, rename_conversation, body=Title, statuses=(204,)),
     Operation("DELETE", _CONVERSATION, delete_conversation, statuses=(204,)),
-    Operation("GET", _CONVERSATION + "/events", read_events, reply=("text/event-stream",)),
+    Operation(
+        "GET",
+        _CONVERSATION + "/events",
+        read_events,
+        reply=("text/event-stream",),
+        headers={"Last-Event-ID": _Position},
+    ),
     Operation(
         "GET",
         _CONVERSATION + "/export",
