@@ -15,7 +15,6 @@ from PySide6.QtCore import (
     QPointF,
     QRect,
     Qt,
-    QTimer,
     QUrl,
     Signal,
     Slot,
@@ -46,7 +45,6 @@ from PySide6.QtWidgets import (
 from inkset.cli import main
 from inkset.desktop.controls import ancestor
 from inkset.desktop.text.view import TextView
-from inkset.display.scheduler import RENDER_SECONDS
 from tests.desktop.pointing import copy_button, point_at
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -104,7 +102,7 @@ def keyboard():
 def reach(widget, point):
     """Scroll a point into view, and give it as the platform would."""
     if (area := ancestor(widget, QScrollArea)) and area.widget().isAncestorOf(widget):
-        area.ensureVisible(0, widget.mapTo(area.widget(), point).y(), 0, 0)
+        area.ensureVisible(0, widget.mapTo(area.widget(), point).y(), 0, 20)
     return widget.window().windowHandle(), widget.mapTo(widget.window(), point)
 
 
@@ -133,10 +131,9 @@ class Probe(QObject):
     @Slot(str)
     def _answer(self, line):
         request, *arguments = json.loads(line)
-        if request == "settle":  # a timer that is due after the next render rings after it
-            return QTimer.singleShot(round(1300 * RENDER_SECONDS), lambda: self._reply(value=None))
         try:
-            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            for _ in range(10):  # a change of height climbs one layout each time
+                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             return self._reply(value=getattr(self, request)(*arguments))
         except Exception:
             return self._reply(error=traceback.format_exc())
@@ -147,6 +144,9 @@ class Probe(QObject):
     @Slot(QUrl)
     def open_url(self, url):
         self._opened.append(url.toString())
+
+    def settle(self):
+        named("Conversation")[0][2].flush()
 
     def opened(self):
         return self._opened
@@ -201,6 +201,11 @@ class Probe(QObject):
         *_, widget, box = named(name)[-1]
         window, point = reach(widget, box.center())
         QTest.wheelEvent(window, QPointF(point), QPoint(0, 120 * notches))
+
+    def scroll(self, name, fraction):
+        """As a drag of its scroll bar does."""
+        bar = named(name)[-1][2].verticalScrollBar()
+        bar.setSliderPosition(round(fraction * bar.maximum()))
 
     def type(self, text):
         for character in text:

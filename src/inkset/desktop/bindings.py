@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
+from contextlib import ExitStack
 from typing import Any, Self
 
 from inkset.client.conversation_list import ConversationList
@@ -21,17 +22,18 @@ class Bindings:
         self.conversations = conversations
         self.problem: Signal[[str]] = Signal()
         """Why an action failed, or nothing once that is past."""
+        self.on_exit = ExitStack()
         self._url = url
         self._actions: set[asyncio.Task[object]] = set()
-        self._watches: list[Callable[[], None]] = []
+        self._open = True
         self.watch(chat, "problem", lambda: self.problem.emit(chat.problem))
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        for forget in self._watches:
-            forget()
+        self._open = False
+        self.on_exit.close()
         for action in self._actions:
             action.cancel()
         await asyncio.gather(*self._actions, return_exceptions=True)
@@ -44,11 +46,14 @@ class Bindings:
     def watch(self, model: Observable, names: str, show: Callable[[], object]) -> None:
         """Call `show` now, and whenever one of the properties in `names` changes."""
         watched = names.split()
-        self._watches.append(model.changed.listen(lambda name: name in watched and show()))
+        self.on_exit.callback(model.changed.listen(lambda name: name in watched and show()))
         show()
 
     def start(self, action: Coroutine[Any, Any, object]) -> None:
         """Run an action without making the window wait for it."""
+        if not self._open:  # a widget's timer can ring after the window has closed
+            action.close()
+            return
         task = asyncio.create_task(action)
         self._actions.add(task)
         task.add_done_callback(self._on_done)

@@ -15,7 +15,7 @@ from inkset.desktop.scrolling import SCROLL_BAR, side_margin
 from inkset.desktop.text.plain import PlainView
 from inkset.display.labels import size_label
 
-_CHIPS_IN_A_ROW = 3
+_CHIP_WIDTH = 230  # with the longest name that one shows
 
 
 class Composer(QFrame):
@@ -64,6 +64,8 @@ class Composer(QFrame):
     def resizeEvent(self, event: QResizeEvent) -> None:
         side = side_margin(self.width() - SCROLL_BAR) - 8
         self.setContentsMargins(side, 0, side + SCROLL_BAR, 8)
+        if event.size().width() != event.oldSize().width():
+            self._show_attachments()
 
     def _submit(self) -> None:
         if self._chat.send.can_run:
@@ -80,12 +82,13 @@ class Composer(QFrame):
     def _show_attachments(self) -> None:
         while self._chips:
             discard(self._chips.pop())
+        in_a_row = max(self.contentsRect().width() // _CHIP_WIDTH, 1)
         for index, file in enumerate(self._chat.attachments):
-            name = self.fontMetrics().elidedText(file.name, Qt.TextElideMode.ElideMiddle, 150)
+            name = self.fontMetrics().elidedText(file.name, Qt.TextElideMode.ElideMiddle, 130)
             text = f"{name} · {size_label(len(file.data or b''))}"
             chip = Button(text, partial(self._chat.detach, file), "chip", "close", worded=True)
             chip.setAccessibleName(f"Remove {file.name}")
-            self._files.addWidget(chip, *divmod(index, _CHIPS_IN_A_ROW))
+            self._files.addWidget(chip, *divmod(index, in_a_row))
             self._chips.append(chip)
 
     def _show_status(self) -> None:

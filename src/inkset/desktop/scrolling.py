@@ -39,15 +39,27 @@ class Scroller(QScrollArea):
         self.bar.rangeChanged.connect(lambda *_: self._on_range())
         self.bar.valueChanged.connect(lambda _: self._on_value())
 
+    @property
+    def adrift(self) -> bool:
+        """Whether the row that held the reader's place has gone."""
+        return not (self.following or self._anchor)
+
     def follow(self) -> None:
         self.following, self._anchor = True, None
         self._keep_place()
 
-    def hold(self, row: QWidget, past: int | None = None) -> None:
-        """Keep a row where it is, or with its top this far above the view's."""
-        self.following = False
-        self._anchor = row, self.bar.value() - row.y() if past is None else past
+    def hold(self, row: QWidget, past: int) -> None:
+        """Keep a row with its top this far above the view's."""
+        self.following, self._anchor = False, (row, past)
         self._keep_place()
+
+    def stay(self) -> None:
+        """Keep what is in view where it is."""
+        value = self.bar.value()
+        items = map(self.rows.itemAt, range(self.rows.count()))
+        rows = (row for item in items if item and (row := item.widget()) and row.isVisible())
+        top = next((row for row in rows if row.geometry().bottom() > value), None)
+        self.following, self._anchor = False, (top, value - top.y()) if top else None
 
     def release(self, row: QWidget) -> None:
         """Say that a row is about to go."""
@@ -65,7 +77,7 @@ class Scroller(QScrollArea):
     def _on_range(self) -> None:
         focused = QApplication.focusWidget()
         if self.following and isinstance(focused, TextView) and focused.selecting:
-            self.following = False  # text must not slide away under the pointer
+            self.stay()  # text must not slide away under the pointer
         self._keep_place()
 
     def _keep_place(self) -> None:
@@ -78,12 +90,7 @@ class Scroller(QScrollArea):
         self.moved.emit()
 
     def _on_value(self) -> None:
-        if self._adjusting:
-            return
-        value = self.bar.value()
-        self.following = value >= self.bar.maximum() - _SLACK
-        items = map(self.rows.itemAt, range(self.rows.count()))
-        rows = (row for item in items if item and (row := item.widget()) and row.isVisible())
-        top = next((row for row in rows if row.geometry().bottom() > value), None)
-        self._anchor = (top, value - top.y()) if top else None
-        self.moved.emit()
+        if not self._adjusting:
+            self.stay()
+            self.following = self.bar.value() >= self.bar.maximum() - _SLACK
+            self.moved.emit()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget
 from inkset.conversation.turns import Summary
 from inkset.desktop import keeping
 from inkset.desktop.bindings import Bindings
-from inkset.desktop.controls import Button, column, popup
+from inkset.desktop.controls import Button, column, popup, row
 from inkset.desktop.summaries import SummaryPainter
 from inkset.desktop.text.plain import PlainView
 
@@ -36,7 +36,9 @@ class Sidebar(QFrame):
         self._search.setAccessibleName("Search")
         self._note = PlainView(ink="muted")
         self._list = self._make_list()
-        top = column(new, self._search, self._note, around=(12, 12, 12, 0))
+        top = column(
+            new, self._search, row(self._note, around=(10, 0, 0, 0)), around=(12, 12, 12, 0)
+        )
         self.setLayout(column(top, self._list, gap=0))
 
         # Keystrokes and statuses come in bursts, and one request serves a burst.
@@ -111,8 +113,8 @@ class Sidebar(QFrame):
             rows.item(index).setText(summary.title)
         rows.viewport().update()
 
-    def _open_row(self, row: int) -> None:
-        for summary in self._bindings.conversations.items[row : row + 1]:
+    def _open_row(self, number: int) -> None:
+        for summary in self._bindings.conversations.items[number : number + 1]:
             self._bindings.start(self._open(summary))
 
     async def _open(self, summary: Summary) -> None:
@@ -122,10 +124,10 @@ class Sidebar(QFrame):
             self._reveal(summary.turn)
 
     def _open_menu(self, point: QPoint) -> None:
-        if (row := self._list.indexAt(point).row()) < 0:
+        if (number := self._list.indexAt(point).row()) < 0:
             return
         bindings, menu = self._bindings, popup(self)
-        summary = bindings.conversations.items[row]
+        summary = bindings.conversations.items[number]
         subject = (bindings, self, summary.id, summary.title)
         menu.addAction("Rename…", lambda: bindings.start(keeping.rename(*subject)))
         deleting = menu.addAction("Delete…", lambda: bindings.start(keeping.delete(*subject)))

@@ -11,10 +11,12 @@ from inkset.desktop.controls import STRETCH, Button, Label, column, discard, fra
 from inkset.desktop.icons import logo
 from inkset.desktop.scrolling import Scroller
 from inkset.desktop.turn import TurnView
+from inkset.display.labels import CONNECTING
 from inkset.display.timing import RenderLoop
 
 _STEP = 8  # turns that get their widgets together
 _MOST_WHILE_FOLLOWING = 40
+_EVERY_TURN = ("", "")
 
 
 class Transcript(Scroller):
@@ -33,12 +35,13 @@ class Transcript(Scroller):
         self._reach = QTimer(self, singleShot=True, interval=30)  # once the layout has settled
         self._reach.timeout.connect(self._reach_further)
         self.moved.connect(self._on_moved)
-        # A mark is a turn's id and a part's; or a turn's alone; or neither, for every turn.
+        # A mark is a turn's id, with a part's if one has changed.
         self._renders: RenderLoop[tuple[str, str]] = RenderLoop(self._render)
-        self._chat.applied.listen(self._on_applied)
+        bindings.on_exit.callback(self._renders.cancel)
+        bindings.on_exit.callback(self._chat.applied.listen(self._on_applied))
         bindings.watch(self._chat, "conversation_id", self.show_latest)
         bindings.watch(self._chat, "turns", self._show_turns)
-        bindings.watch(self._chat, "turns status meter", lambda: self._renders.mark(("", "")))
+        bindings.watch(self._chat, "turns status meter", self._on_standing)
 
     def show_latest(self) -> None:
         if not self._at_end:
@@ -51,6 +54,10 @@ class Transcript(Scroller):
             if turn not in self._views:
                 self._show(ids.index(turn) - 1, ids.index(turn) + _STEP)
             self.hold(self._views[turn], -16)
+
+    def flush(self) -> None:
+        """Draw now what the next render would."""
+        self._renders.flush()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -69,7 +76,13 @@ class Transcript(Scroller):
         start, stop = self._span()
         if self.following:
             start = max(start, stop - _MOST_WHILE_FOLLOWING)
-        self._show(start, min(stop, start + len(self._views) + _MOST_WHILE_FOLLOWING))
+        before = set(self._views)
+        self._show(start, min(stop, start + len(before) + _MOST_WHILE_FOLLOWING))
+        fork = next((view for id, view in self._views.items() if id not in before), None)
+        if fork and not fork.turn.ended and not before <= self._views.keys():  # a retry or an edit
+            self.show_latest()
+        elif fork and self.adrift:
+            self.reveal(fork.turn.id)
 
     def _show(self, start: int, stop: int) -> None:
         turns = self._chat.turns[max(start, 0) : stop]
@@ -86,7 +99,6 @@ class Transcript(Scroller):
                 view = self._views[turn.id] = TurnView(self._bindings, turn)
                 view.prompt.edit_ended.connect(self.released_focus)
                 self.rows.insertWidget(index, view)
-        self._welcome.setVisible(not turns)
         self._on_moved()
 
     def _on_moved(self) -> None:
@@ -99,7 +111,7 @@ class Transcript(Scroller):
         start, stop = self._span()
         near = self.viewport().height()
         if not self._at_end and self.bar.value() > self.bar.maximum() - near:
-            self.following = False
+            self.stay()
             self._show(start, stop + _STEP)
         elif self.bar.value() < near and start > 0:
             self._show(start - _STEP, stop)
@@ -113,9 +125,13 @@ class Transcript(Scroller):
         finally:
             self._loading = False
 
+    def _on_standing(self) -> None:
+        self._welcome.setVisible(not self._chat.turns and self._chat.status != CONNECTING)
+        self._renders.mark(_EVERY_TURN)
+
     def _on_applied(self, change: Change) -> None:
         if isinstance(change.event, EngineEvent):
-            self._renders.mark(("", ""))
+            self._renders.mark(_EVERY_TURN)
         if change.turn:
             self._renders.mark((change.turn.id, ""))
             for part in filter(None, (change.part, *change.closed)):

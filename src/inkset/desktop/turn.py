@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from inkset.conversation.turns import Turn
 from inkset.desktop.bindings import Bindings
-from inkset.desktop.controls import STRETCH, Button, Label, column, discard, frame, row
+from inkset.desktop.controls import STRETCH, Button, Label, column, discard, frame, row, tooltip
 from inkset.desktop.footer import Footer
 from inkset.desktop.parts import PartView, part_view
 from inkset.desktop.prompt import PromptView
@@ -26,6 +26,7 @@ class TurnView(QWidget):
         self._failure: QWidget | None = None
         self._follow_ups: QWidget | None = None
         self._layout = column(self.prompt, self._parts, self._activity, self._footer, gap=8)
+        self.prompt.setContentsMargins(0, 0, 0, 6)
         self.setLayout(self._layout)
         self.setObjectName("turn")
         self.show_answer()
@@ -70,4 +71,6 @@ class TurnView(QWidget):
 
     def _follow_up(self, prompt: str) -> QWidget:
         say = partial(self._bindings.chat.say, prompt)
-        return frame(row(Button(prompt, lambda: self._bindings.start(say()), "offer"), STRETCH))
+        offer = Button(prompt, lambda: self._bindings.start(say()), "offer")
+        offer.setToolTip(tooltip(prompt))  # a long one is cut off
+        return frame(row(offer, STRETCH))

@@ -74,7 +74,7 @@ class Window(QWidget):
         self.closed.set()
 
     def _restore(self) -> None:
-        self.setMinimumSize(640, 420)
+        self.setMinimumSize(760, 460)
         self.resize(1120, 780)
         self._panes.setSizes([260, 860])
         if isinstance(geometry := self._settings.value("geometry"), QByteArray):

@@ -5,8 +5,9 @@ from PySide6.QtWidgets import QFrame, QWidget
 from inkset.conversation.messages import Part
 from inkset.conversation.turns import Turn
 from inkset.desktop.bindings import Bindings
-from inkset.desktop.controls import Button
+from inkset.desktop.controls import Button, ancestor
 from inkset.desktop.icons import icon
+from inkset.desktop.scrolling import Scroller
 
 
 class PartView(QFrame):
@@ -48,4 +49,6 @@ class Fold(Button):
 
     def _toggle(self) -> None:
         self._chosen = True
+        if not self.is_open and (scroller := ancestor(self, Scroller)):
+            scroller.stay()  # to read it from its start
         self.set_open(not self.is_open)

@@ -1,18 +1,27 @@
 """A paragraph, cell or listing of any length, laid out and painted a few lines at a time."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from math import ceil
 from operator import attrgetter
 from typing import NamedTuple
 from unicodedata import bidirectional
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QPainter, QTextCharFormat, QTextLayout, QTextLine, QTextOption
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QPainter,
+    QPainterPath,
+    QTextCharFormat,
+    QTextLayout,
+    QTextLine,
+    QTextOption,
+)
 
 from inkset.desktop.text import looks
 from inkset.desktop.text.spans import LINE_BREAK, Span, Spans
 from inkset.desktop.theme import Colors
-from inkset.display.markdown import Align
+from inkset.display.markdown import Align, Style
 
 _CHUNK = 200  # a chunk ends with the line that passes this many units
 _LONGEST_LINE = 400
@@ -31,6 +40,7 @@ class _Chunk(NamedTuple):
     end: int
     top: int
     bottom: int
+    pads: list[QRectF]  # behind its inline code
 
 
 class Flow:
@@ -81,7 +91,14 @@ class Flow:
         for chunk in self._chunks_in(y, visible):
             start, end = max(selected.start, chunk.start), min(selected.stop, chunk.end)
             ranges = [_range(start - chunk.start, end - start, format)] if start < end else []
-            chunk.layout.draw(painter, QPointF(self.x, y + chunk.top), ranges)
+            corner = QPointF(self.x, y + chunk.top)
+            if chunk.pads and self._colors:
+                path = QPainterPath()
+                path.setFillRule(Qt.FillRule.WindingFill)
+                for pad in chunk.pads:
+                    path.addRoundedRect(pad.translated(corner), 4, 4)
+                painter.fillPath(path, QColor(self._colors.raised))
+            chunk.layout.draw(painter, corner, ranges)
 
     def offset_at(self, x: float, y: float) -> int:
         """The place between characters that is nearest to a point of the flow."""
@@ -122,6 +139,8 @@ class Flow:
         text = "".join(span.text for _, span in pieces)
         if (cut := text.find(LINE_BREAK, _CHUNK)) >= 0:
             text = text[: cut + 1]
+        # PySide takes either of these for a byte order mark, and would drop it if it came first.
+        text = text.replace("\ufeff", "\u2060").replace("\ufffe", "\ufffd")
         layout = QTextLayout(text, looks.font_of(face))
         layout.setCacheEnabled(True)
         layout.setTextOption(self._option())
@@ -141,7 +160,9 @@ class Flow:
             taken += line.textLength()
             height += looks.line_height(face)
         layout.endLayout()
-        return _Chunk(layout, start, start + taken, top, top + height)
+        code = [(at, at + len(span.text)) for at, span in pieces if Style.CODE in span.look.style]
+        pads = [pad for each in code if each[0] < taken for pad in _pads(layout, *each, face)]
+        return _Chunk(layout, start, start + taken, top, top + height, pads)
 
     def _option(self) -> QTextOption:
         side = self.align or ("right" if self.right_to_left else "left")
@@ -153,6 +174,16 @@ class Flow:
             direction.RightToLeft if self.right_to_left else direction.LeftToRight
         )
         return option
+
+
+def _pads(layout: QTextLayout, start: int, end: int, face: looks.Face) -> Iterator[QRectF]:
+    """A box on each line, a little wider than the units from `start` to `end`."""
+    step = looks.line_height(face)
+    for number, line in enumerate(map(layout.lineAt, range(layout.lineCount()))):
+        low, high = max(start, line.textStart()), min(end, line.textStart() + line.textLength())
+        for run in line.glyphRuns(low, high - low) if low < high else ():
+            box = run.boundingRect()
+            yield QRectF(box.x() - 2, number * step + 2, box.width() + 4, step - 3)
 
 
 def _range(start: int, length: int, format: QTextCharFormat) -> QTextLayout.FormatRange:

@@ -72,7 +72,6 @@ def character_format(look: Look, face: Face, colors: Colors) -> QTextCharFormat:
         fixed = font_of(Face(face.scale * 0.9, fixed=True))
         format.setFontFamilies([fixed.family()])
         format.setFontPointSize(fixed.pointSizeF())
-        format.setBackground(QColor(colors.raised))
     if look.formula:
         format.setFontFamilies(["Cambria Math", "STIX Two Text", "serif"])
     if Style.BOLD in look.style:

@@ -69,7 +69,7 @@ class Spans:
     def text(self, start: int = 0, end: int | None = None) -> str:
         pieces = self.between(start, self.length if end is None else end)
         units = "".join(span.text for _, span in pieces).replace(LINE_BREAK, "\n")
-        return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return units.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
     def _end_with(self, text: str) -> None:
         _, look, target = self._spans[-1]

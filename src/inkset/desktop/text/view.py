@@ -42,7 +42,7 @@ class TextView(QWidget):
 
     @property
     def selecting(self) -> bool:
-        return self._pressed is not None
+        return self._pressed is not None and self._anchor != self._cursor
 
     def redraw(self) -> None:
         # A hidden view has no width yet. It is laid out when it is shown.
