@@ -1,5 +1,6 @@
 """Which backend a client uses."""
 
+import os
 import socket
 from urllib.parse import urlsplit
 
@@ -73,3 +74,13 @@ def test_what_an_own_app_prints_is_no_part_of_the_answer(tmp_path):
     done = inkset("ask", "go", "--app", "noisy.py", cwd=tmp_path, input=b"")
     assert (done.returncode, done.stdout) == (0, b"answer")
     assert done.stderr.split() == [b"loading", b"working"]
+
+
+def test_the_chat_needs_a_token_once_there_are_users(backend, store):
+    token = inkset("token", "add", "ada", "--store", store).stdout.decode()
+    command = ["chat", "--url", backend(Script())]
+    refused = inkset(*command, input=b"")
+    assert (refused.returncode, refused.stdout) == (1, b"")
+    assert b"token" in refused.stderr
+    admitted = inkset(*command, input=b"Hello", env=os.environ | {"INKSET_TOKEN": token})
+    assert b"echo Hello" in admitted.stdout

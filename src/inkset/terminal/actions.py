@@ -49,12 +49,12 @@ class Actions:
 
     @property
     def approval(self) -> tuple[Turn, Part] | None:
-        """The call that a `y` or an `n` decides: one on the branch on show."""
+        """The call that a `y` or an `n` decides: one that somebody can have seen."""
         turn = self._model.under_way
         if turn is None or turn.state != "waiting" or not turn.answer.undecided:
             return None
         shown = any(each is turn for each in reversed(self._model.turns))
-        return (turn, turn.answer.undecided[0]) if shown else None
+        return (turn, turn.answer.undecided[0]) if shown and self._model.attended else None
 
     @property
     def queued(self) -> list[Turn]:

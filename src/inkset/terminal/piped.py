@@ -5,14 +5,16 @@ import sys
 import threading
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
+from typing import TextIO
 
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.errors import InksetError
 from inkset.conversation.events import TurnEnded
 from inkset.conversation.reducer import Change
 from inkset.terminal.actions import Actions
+from inkset.terminal.captions import Captions
 from inkset.terminal.history import InputHistory
-from inkset.terminal.lines import Line, prefixed
+from inkset.terminal.lines import Line, hanging, label, mark, prefixed
 from inkset.terminal.printable import printable
 from inkset.terminal.screen import Screen
 from inkset.terminal.strays import strays_to
@@ -26,6 +28,7 @@ class PipedChat:
         self._patience = patience
         self._transcript = Transcript(model, url)
         self._actions = Actions(model, self)
+        self._captions = Captions(model, self._actions)
         self._stirred = asyncio.Event()
         self._faultless = True
         self._leaving = False
@@ -39,9 +42,10 @@ class PipedChat:
         self._model.changed.listen(lambda _: self._stirred.set())
         self._model.applied.listen(self._on_applied)
         errors = sys.stderr
+        lines = _stdin()
         with strays_to(lambda text: print(printable(text), file=errors)):
             self.show([])
-            while not self._leaving and (line := await _next_line()):
+            while not self._leaving and (line := await _next_line(lines)):
                 self._faultless &= await self._actions.enter(line.rstrip("\r\n"))
                 try:
                     await self._answered()
@@ -80,13 +84,13 @@ class PipedChat:
             self._stirred.clear()
             self.show([])
             live = model.session.link == "live"
-            approval = self._actions.approval
-            if live and approval and not sys.stdin.isatty():
-                # The next line was written before anyone saw the question.
-                if not await model.decide(approval[0], approval[1].id, approved=False):
-                    raise InksetError("failed", model.problem)
-                continue
-            if live and (approval or not (model.under_way or model.status.tone == "busy")):
+            if live and self._actions.approval:
+                question = self._captions.placeholder()
+                self.show(hanging(mark("warning"), [label(question)], self.width))
+                return
+            turn = model.under_way
+            left_to_others = turn and turn.state == "waiting" and turn.answer.undecided
+            if live and (left_to_others or not (turn or model.status.tone == "busy")):
                 return
             try:
                 await asyncio.wait_for(self._stirred.wait(), None if live else self._patience)
@@ -97,9 +101,14 @@ class PipedChat:
                 raise InksetError("unconfirmed", message) from None
 
 
-async def _next_line() -> str:
+def _stdin() -> TextIO:
+    """Not `sys.stdin`: Python aborts as it exits if a thread is still reading that."""
+    return open(0, errors="replace", closefd=False)
+
+
+async def _next_line(lines: TextIO) -> str:
     """Read on a thread that can't keep the program from ending."""
     line: Future[str] = Future()
     line.set_running_or_notify_cancel()
-    threading.Thread(target=lambda: line.set_result(sys.stdin.readline()), daemon=True).start()
+    threading.Thread(target=lambda: line.set_result(lines.readline()), daemon=True).start()
     return await asyncio.wrap_future(line)

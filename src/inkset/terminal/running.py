@@ -7,6 +7,7 @@ import sys
 from collections.abc import Coroutine
 from typing import Any, TextIO, TypeVar
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from inkset.client.http import Client
@@ -32,14 +33,16 @@ def run_chat(
         async with client:
             id = await _chosen(client, conversation, latest)
             screen = Screen(out, live=_has_keyboard())
-            if screen.live:
-                async with ChatViewModel(client, id) as model:
-                    await Chat(model, client.url, screen).run(stop_on_leaving=own_backend)
+            pacing = UNSET if screen.live else None
+            async with ChatViewModel(client, id, pacing=pacing, attended=_has_keyboard()) as model:
+                if model.session.link == "refused" and model.session.problem:
+                    raise model.session.problem
+                if not screen.live:
+                    return await PipedChat(model, client.url, screen, client.patience).run()
+                await Chat(model, client.url, screen).run(stop_on_leaving=own_backend)
                 return True
-            async with ChatViewModel(client, id, pacing=None) as model:
-                return await PipedChat(model, client.url, screen, client.patience).run()
 
-    _tolerate_any_text(sys.stdin, out)
+    _tolerate_any_text(out)
     return _run(run())
 
 
@@ -104,8 +107,7 @@ def _has_keyboard() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
 
-def _tolerate_any_text(*streams: TextIO) -> None:
+def _tolerate_any_text(stream: TextIO) -> None:
     """A character that the locale lacks is a question mark, and not a crash."""
-    for stream in streams:
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="replace")
