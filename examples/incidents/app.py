@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_framework import Agent
 from agent_framework.openai import OpenAIChatCompletionClient
 
-from inkset import App
+from inkset import App, Page
 from inkset.agents.frameworks.maf import MafAgent
 from inkset.agents.local import LocalModel
 from inkset.agents.mcp import McpServer
@@ -30,4 +30,5 @@ async def incident(id: str) -> str:
 agent = MafAgent(
     make_agent, resources=[model, records], context_window=model.context_window, max_turns=3
 )
-app = App(agent, commands={"incident": incident})
+page = Page(title="Incident desk", starters=["/incident INC-318", "/incident INC-999"])
+app = App(agent, commands={"incident": incident}, page=page)

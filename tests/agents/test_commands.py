@@ -49,7 +49,7 @@ async def test_a_model_with_no_tools_gets_the_result_again_in_later_turns():
 
 async def test_a_failed_command_fails_the_turn_before_any_generation():
     turn = await Chat(with_commands(echo, {"stock": stock})).say("/stock")
-    assert (turn.error.message, turn.answer.text) == ("/stock failed: Name an item.", "")
+    assert (turn.error.message, turn.answer.text) == ("/stock: Name an item.", "")
 
 
 async def test_a_command_runs_once_across_an_approval_and_a_retry():

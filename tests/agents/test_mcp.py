@@ -15,7 +15,9 @@ from inkset.agents.mcp import McpServer
 from inkset.agents.tools import ToolError
 from inkset.testing.model import Call, ScriptedModel
 from tests.agents.chatting import Chat, assistant, calls, start_error
-from tests.support.waiting import until
+from tests.agents.children import alive
+from tests.support.processes import Server
+from tests.support.waiting import until, wait_until
 
 SCRIPT = str(Path(__file__).with_name("mcp_server.py"))
 OSLO = Call("get_weather", {"city": "Oslo"})
@@ -138,3 +140,14 @@ async def test_a_server_that_never_answers_is_given_up_and_ended():
     error = await start_error(McpServer(sys.executable, ["-c", mute], start_timeout=0.3))
     assert "did not answer in 0.3 s" in error.message
     assert not [child for child in psutil.Process().children() if mute in child.cmdline()]
+
+
+def test_a_server_ends_with_a_backend_that_is_killed(tmp_path, store):
+    config = {"mcpServers": {"test": {"command": sys.executable, "args": [SCRIPT]}}}
+    (tmp_path / "mcp.json").write_text(json.dumps(config))
+    with ScriptedModel() as model:
+        options = ["--model", "openai:m", "--base-url", model.url, "--store", store]
+        with Server("--mcp", tmp_path / "mcp.json", *options) as backend:
+            [child] = psutil.Process(backend.process.pid).children()
+            backend.kill()
+            wait_until(lambda: not alive(child))

@@ -145,3 +145,13 @@ async def test_a_missing_extra_says_how_to_install_it(assistant, monkeypatch):
 async def test_an_unknown_provider_lists_the_known_ones():
     with pytest.raises(InksetError, match=r"no provider 'antropic'.*anthropic"):
         await Assistant("antropic:claude").__aenter__()
+
+
+@pytest.mark.parametrize("provider", [Responses()])
+async def test_a_messages_phase_is_sent_back_and_nothing_is_stored_there(
+    provider, server, assistant
+):
+    server.replies += [provider.says("Hi.")] * 2
+    await run(assistant(), "one", "two")
+    [answer] = [item for item in server.bodies[1]["input"] if item.get("role") == "assistant"]
+    assert (answer["phase"], server.bodies[1]["store"]) == ("final_answer", False)

@@ -45,7 +45,7 @@ async def test_the_desk_looks_incidents_up_and_leaves_no_child(store):
     assert "Card payments" in found.answer.parts[0].call.result
     assert "investigat" in found.answer.text
     assert (malformed.state, malformed.answer.text) == ("failed", "")
-    assert "INC- and three digits" in malformed.error.message
+    assert malformed.error.message.startswith("/incident: An incident id is INC- and three digits")
     assert "high" in recalled.answer.text.lower()
     assert unknown.state == "completed"
     assert unknown.answer.parts[0].call.result == "Incident INC-999 was not found."

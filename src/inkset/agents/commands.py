@@ -68,7 +68,7 @@ class CommandAgent(Reentrant):
                     yield step
                     if isinstance(step, e.ToolResult):
                         if step.failed:
-                            raise InksetError("command_failed", f"/{name} failed: {step.text}")
+                            raise InksetError("command_failed", f"/{name}: {step.text}")
                         result = step.text
 
         request.prompt = _with_result(request.prompt, result)

@@ -11,6 +11,7 @@ import pytest
 
 from inkset import InksetError
 from inkset.agents.local import LocalModel, share_local_models
+from tests.agents.children import alive
 from tests.support.waiting import until
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -35,13 +36,6 @@ def owner():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", OWNER], text=True, **pipes) as process:
         yield process
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def model_processes(parent=None):

@@ -66,7 +66,8 @@ class Connection:
         if not text and result.structured_content is not None:
             text = msgspec.json.encode(result.structured_content).decode()
         if result.is_error:
-            raise ToolError(text or f"{name} failed.")
+            cause = text.removeprefix(f"Error executing tool {name}: ")  # the Python SDK's preface
+            raise ToolError(cause or f"{name} failed.")
         return text
 
     async def _hold(self, start_timeout: float) -> None:
