@@ -90,7 +90,9 @@ def test_older_turns_load_on_scroll_and_a_search_reaches_them(serve, open_window
     for prompt in prompts:
         fetch(url, "POST", "/discussion", {"sessionId": id, "message": prompt})
     window = open_window(url, "--conversation", id)
-    window.wait(lambda: window.find("prompt").in_view)
+    view = window.find("Conversation")
+    window.wait(lambda: window.find("prompt", 0).y < view.y - view.height)  # a screen in reserve
+    assert window.find("prompt").in_view
     first = window.prompts[0]
     assert window.prompts == prompts[prompts.index(first) :] != prompts
 

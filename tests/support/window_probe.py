@@ -8,7 +8,6 @@ import threading
 import traceback
 
 from PySide6.QtCore import (
-    QEvent,
     QMimeData,
     QObject,
     QPoint,
@@ -45,6 +44,7 @@ from PySide6.QtWidgets import (
 from inkset.cli import main
 from inkset.desktop.controls import ancestor
 from inkset.desktop.text.view import TextView
+from inkset.desktop.transcript import Transcript
 from tests.desktop.pointing import copy_button, point_at
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -132,8 +132,9 @@ class Probe(QObject):
     def _answer(self, line):
         request, *arguments = json.loads(line)
         try:
-            for _ in range(10):  # a change of height climbs one layout each time
-                QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+            for window in QApplication.topLevelWidgets():
+                if transcript := window.findChild(Transcript):
+                    transcript.settle()
             return self._reply(value=getattr(self, request)(*arguments))
         except Exception:
             return self._reply(error=traceback.format_exc())
@@ -146,7 +147,7 @@ class Probe(QObject):
         self._opened.append(url.toString())
 
     def settle(self):
-        named("Conversation")[0][2].flush()
+        main_window().findChild(Transcript).flush()
 
     def opened(self):
         return self._opened

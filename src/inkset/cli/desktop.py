@@ -19,4 +19,10 @@ def desktop(*, client: ClientOptions | None = None, backend: BackendOptions | No
 
     application = Application()  # first: without a display, no backend need be started
     with connected(client, backend) as (http, conversation):
-        application.run(http, conversation)
+
+        async def chat() -> None:
+            async with http:
+                await http.health()
+                await application.show(http, http.url, conversation)
+
+        application.run(chat())

@@ -2,7 +2,9 @@
 
 import asyncio
 import signal
+from collections.abc import Coroutine
 from contextlib import suppress
+from typing import Any
 
 from platformdirs import user_config_path
 from PySide6.QtCore import QEvent, QSettings
@@ -10,8 +12,8 @@ from PySide6.QtWidgets import QApplication
 from qasync import QEventLoop  # type: ignore[import-untyped]
 
 from inkset.client.conversation_list import ConversationList
-from inkset.client.http import Client
 from inkset.client.view_model import ChatViewModel
+from inkset.conversation.backend import Backend
 from inkset.desktop.bindings import Bindings
 from inkset.desktop.display import needing_display
 from inkset.desktop.icons import logo
@@ -36,10 +38,9 @@ class Application(QApplication):
         self.settings = QSettings(str(path), QSettings.Format.IniFormat, self)
         self.theme = Theme(self, self.settings)
 
-    def run(self, client: Client, conversation: str | None) -> None:
-        """Returns when the window has been closed."""
+    def run(self, main: Coroutine[Any, Any, None]) -> None:
         with asyncio.Runner(loop_factory=lambda: QEventLoop(self)) as runner:
-            runner.run(self._show(client, conversation))
+            runner.run(main)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Quit:  # from the dock, or at the end of a login session
@@ -47,19 +48,18 @@ class Application(QApplication):
             return True
         return super().event(event)
 
-    async def _show(self, client: Client, conversation: str | None) -> None:
-        async with client:
-            await client.health()
-            async with (
-                ChatViewModel(client, conversation) as chat,
-                Bindings(chat, ConversationList(client), client.url) as bindings,
-            ):
-                window = Window(bindings, self.theme, self.settings)
-                with suppress(NotImplementedError):  # on Windows
-                    for number in (signal.SIGINT, signal.SIGTERM):
-                        asyncio.get_running_loop().add_signal_handler(number, window.close)
-                window.show()
-                window.activateWindow()
-                await window.closed.wait()
+    async def show(self, backend: Backend, url: str, conversation: str | None) -> None:
+        """Returns when the window has been closed."""
+        async with (
+            ChatViewModel(backend, conversation) as chat,
+            Bindings(chat, ConversationList(backend), url) as bindings,
+        ):
+            window = Window(bindings, self.theme, self.settings)
+            with suppress(NotImplementedError):  # on Windows
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    asyncio.get_running_loop().add_signal_handler(number, window.close)
+            window.show()
+            window.activateWindow()
+            await window.closed.wait()
         window.deleteLater()
         self.settings.sync()

@@ -1,6 +1,6 @@
 """A centred column that follows its end until the reader scrolls up, and then holds their place."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QScrollArea, QSizePolicy, QWidget
 
@@ -10,6 +10,7 @@ from inkset.desktop.text.view import TextView
 SCROLL_BAR = 12  # as in style.qss
 _COLUMN = 740
 _SLACK = 6
+_NESTED_LAYOUTS = 10
 
 
 def side_margin(width: int) -> int:
@@ -65,6 +66,11 @@ class Scroller(QScrollArea):
         """Say that a row is about to go."""
         if self._anchor and self._anchor[0] is row:
             self._anchor = None
+
+    def settle(self) -> None:
+        """Finish laying out, so that the scroll bar is true."""
+        for _ in range(_NESTED_LAYOUTS):  # a change of height climbs one of them each time
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def turn_page(self, direction: int) -> None:
         self.bar.setValue(self.bar.value() + direction * self.bar.pageStep() * 7 // 8)

@@ -32,7 +32,7 @@ class Transcript(Scroller):
         self._welcome = _welcome(self)
         self._latest = Button("Go to the latest", self.show_latest, "round", "bottom")
         self._latest.setParent(self)
-        self._reach = QTimer(self, singleShot=True, interval=30)  # once the layout has settled
+        self._reach = QTimer(self, singleShot=True, interval=30)
         self._reach.timeout.connect(self._reach_further)
         self.moved.connect(self._on_moved)
         # A mark is a turn's id, with a part's if one has changed.
@@ -108,6 +108,7 @@ class Transcript(Scroller):
             self._reach.start()
 
     def _reach_further(self) -> None:
+        self.settle()
         start, stop = self._span()
         near = self.viewport().height()
         if not self._at_end and self.bar.value() > self.bar.maximum() - near:
