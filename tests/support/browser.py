@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.needs import program
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, wait_until
 
 ARGUMENTS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 SAVED = "Completed and saved"
@@ -59,6 +59,22 @@ class Reader:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
+
+    def copied(self, button):
+        """What a copy button puts on the clipboard."""
+        button.click()
+        expect(button).to_contain_class("copied")
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def downloaded(self, link):
+        """The name and the bytes of the file that a click saves."""
+        with self.page.expect_download() as download:
+            link.click()
+        return download.value.suggested_filename, download.value.path().read_bytes()
+
+    def until(self, expression):
+        """Wait for JavaScript to be true. Playwright's own way needs `eval`, which is refused."""
+        return wait_until(lambda: self.page.evaluate(expression))
 
     def _on_console(self, message):
         if "Content Security Policy" in message.text:

@@ -55,6 +55,8 @@ class TurnDrawing:
             patches += self._regions.fill(f"{self.id}-foot", self._foot())
         known = self._parts.keys() if turn.ended else changed
         stale = [self._parts[id] for id in known if id in self._parts]
+        if 0 < len(self._parts) < len(turn.answer.parts):
+            stale.append(next(reversed(self._parts.values())))  # it is no longer the last
         for index, part in enumerate(turn.answer.parts[len(self._parts) :], len(self._parts)):
             self._parts[part.id] = new = PartDrawing(f"{self.id}-{index}", part, self._place)
             patches.append(("append", f"{self.id}-parts", str(new.shell)))

@@ -10,14 +10,11 @@ let shown = null;
 const versionsOf = (panel) => [...panels].filter(({ dataset }) => dataset.name === panel.dataset.name);
 
 export function showArtifact(panel) {
-  shown?.querySelector("iframe") && togglePreview(shown);
+  if (shown?.querySelector("iframe")) togglePreview(shown);
   if (shown?.isConnected) shown.hidePopover();
   shown = panel;
   document.body.classList.toggle("with-panel", Boolean(panel));
-  if (!panel) return;
-  const versions = versionsOf(panel);
-  panel.querySelector("output").value = `${versions.indexOf(panel) + 1} / ${versions.length}`;
-  panel.showPopover();
+  panel?.showPopover();
 }
 
 export function showVersion(panel, step) {
@@ -26,10 +23,13 @@ export function showVersion(panel, step) {
   shown.querySelector(`[data-do=version][value="${step}"]`).focus();
 }
 
-/** Open an artifact that has just begun, where there is room beside the chat. */
+/** Number the versions, and open an artifact that has just begun if there is room for it. */
 export function noticeArtifacts() {
   if (shown && !shown.isConnected) showArtifact(null);
   for (const panel of panels) {
+    const [versions, output] = [versionsOf(panel), panel.querySelector("output")];
+    const standing = `${versions.indexOf(panel) + 1} / ${versions.length}`;
+    if (output.value !== standing) output.value = standing;
     if (!seen.has(panel) && panel.dataset.growing && wide.matches) showArtifact(panel);
     seen.add(panel);
   }

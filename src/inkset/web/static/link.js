@@ -69,12 +69,18 @@ export class Link {
     socket.onmessage = ({ data }) => {
       const first = !this.live;
       [this.live, this.#heard] = [true, Date.now()];
-      if (!first) this.#failures = 0;
-      this.owner.onFrame(JSON.parse(data));
+      if (this.#heard - began > LONGEST_DELAY) this.#failures = 0;
+      try {
+        this.owner.onFrame(JSON.parse(data));
+      } catch (error) {
+        // Something else has changed the page, a translator perhaps, and edits no longer fit it.
+        this.#recover();
+        throw error;
+      }
       if (first) this.owner.onUp();
     };
     socket.onclose = () => this.#recover();
-    this.#heard = Date.now();
+    const began = (this.#heard = Date.now());
     this.#timer = setInterval(() => {
       if (Date.now() - this.#heard > LONGEST_SILENCE) this.restart();
     }, LONGEST_SILENCE / 8);

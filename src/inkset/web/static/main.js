@@ -30,6 +30,7 @@ function refreshList() {
 }
 
 addEventListener("click", (event) => {
+  event.target.closest("#menu")?.hidePopover();
   const target = event.target.closest("button, #conversations a");
   if (!target) return;
   if (target.matches("[data-do]")) {

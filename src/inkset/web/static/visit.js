@@ -59,14 +59,8 @@ class Visit {
 
   onFrame(frame) {
     const apply = () => frame.forEach(([name, ...values]) => this.#apply(name, values));
-    try {
-      if (frame[0]?.[1] === "turns") holdingPlace(apply);
-      else apply();
-    } catch (error) {
-      // Something else has changed the page, a translator perhaps, and edits no longer fit it.
-      this.link.restart();
-      throw error;
-    }
+    if (frame[0]?.[1] === "turns") holdingPlace(apply);
+    else apply();
     if (frame.some(([name]) => name === "fill")) noticeArtifacts();
   }
 

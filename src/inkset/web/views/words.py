@@ -13,9 +13,11 @@ def text(part: Part, place: Place) -> Html:
 
 
 def reasoning(part: Part, place: Place) -> Html:
+    # A model seldom closes its reasoning: it just begins to answer.
+    thinking = part.streaming and place.turn.answer.parts[-1] is part
     return html(
         '<details class="reasoning"{}><summary>{}</summary>{}</details>',
-        *(unfolded(part.streaming), "Thinking" if part.streaming else "Reasoning", MARKDOWN),
+        *(unfolded(thinking), "Thinking" if thinking else "Reasoning", MARKDOWN),
     )
 
 

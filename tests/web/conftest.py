@@ -1,0 +1,3 @@
+from tests.web.fixtures import browser, chat, visit
+
+__all__ = ["browser", "chat", "visit"]

@@ -1,0 +1,115 @@
+"""What can stand between a browser and the server: a cable to pull, and a real nginx."""
+
+import socket
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+from tests.support.needs import program
+from tests.support.waiting import wait_until
+
+
+class Cable:
+    """Forwards TCP to `url` while it is `plugged`, and counts what the server sends."""
+
+    def __init__(self, url):
+        self.plugged = True
+        self.deaf = False  # what the server sends is lost
+        self.received = 0
+        self._server = ("127.0.0.1", urlsplit(url).port)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._sockets = []
+        self.url = f"http://localhost:{self._listener.getsockname()[1]}"
+
+    def __enter__(self):
+        self._accepting = threading.Thread(target=self._accept)
+        self._accepting.start()
+        return self
+
+    def __exit__(self, *exception):
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+        self._accepting.join()
+        self.pull()
+
+    def pull(self):
+        self.plugged = False
+        while self._sockets:
+            with suppress(OSError), self._sockets.pop() as end:
+                end.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                near, _ = self._listener.accept()
+                if not self.plugged:
+                    near.close()
+                    continue
+                far = socket.create_connection(self._server)
+                self._sockets += [near, far]
+                for ends in ((near, far, False), (far, near, True)):
+                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
+
+    def _carry(self, source, target, downward):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                self.received += downward * len(data)
+                if not (downward and self.deaf):
+                    target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+
+_NGINX = """
+daemon off; master_process off; pid nginx.pid; events {{}}
+http {{
+  access_log off;
+  client_body_temp_path t; proxy_temp_path t;
+  fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
+  server {{
+    listen 127.0.0.1:{port};
+    location /chat/ {{
+      proxy_pass http://127.0.0.1:{backend}/;
+      proxy_http_version 1.1;
+      proxy_set_header Host $http_host;
+      proxy_set_header Upgrade $http_upgrade;
+      proxy_set_header Connection $http_connection;
+      proxy_set_header X-Forwarded-For $remote_addr;
+    }}
+  }}
+}}
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def nginx(url, folder):
+    """Serves `url` under /chat/, a path that the server is never told of."""
+    port = free_port()
+    (folder / "nginx.conf").write_text(_NGINX.format(port=port, backend=urlsplit(url).port))
+    command = [
+        program("nginx", "/usr/sbin/nginx"),
+        "-p",
+        folder,
+        "-c",
+        "nginx.conf",
+        "-e",
+        "stderr",
+    ]
+
+    def listening():
+        assert process.poll() is None
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(command) as process:
+        try:
+            wait_until(listening)
+            yield f"http://localhost:{port}/chat/"
+        finally:
+            process.kill()
