@@ -63,6 +63,11 @@ def test_mathml_keeps_its_alignment_and_has_no_styles_ids_or_links():
     assert not {name for _, attrs in page.elements for name in attrs} & {"style", "id", "href"}
 
 
+@pytest.mark.parametrize("opener", ["(", "[", r"\{", r"\langle ", "(^)"])
+def test_a_formula_with_many_unclosed_brackets_is_converted(opener):
+    assert md.run_html(md.Math(opener * 60 + "x")).startswith("<math")
+
+
 @pytest.mark.parametrize(
     "tex",
     [

@@ -42,12 +42,9 @@ class StreamReader:
         self._usage: TokenCounts | None = None
 
     def feed(self, piece: bytes) -> list[e.Event | str]:
-        # Nearly every read is one whole event of plain text, which needs none of the rest.
-        if self._mid_text and piece[:6] == b"data: " and piece[-2:] == b"\n\n":
-            try:
-                return [_decode_plain(piece[6:]).choices[0].delta.content]
-            except (ValueError, RecursionError):
-                pass
+        # Nearly every read is whole events of plain text, which need none of the rest.
+        if self._mid_text and (text := _plain_text(piece)):
+            return [text]
         events = self._events = []
         try:
             for data in self._splitter.feed(piece):
@@ -174,6 +171,20 @@ class StreamReader:
 
     def _has_output(self) -> bool:
         return bool(self._answering or self._reasoning or self._calls.calls)
+
+
+def _plain_text(piece: bytes) -> str | None:
+    if piece[:6] != b"data: " or piece[-2:] != b"\n\n" or 13 in piece:  # a CR ends a line too
+        return None
+    text = ""
+    try:
+        for data in piece[6:-2].split(b"\n\ndata: "):
+            if 10 in data:
+                return None
+            text += _decode_plain(data).choices[0].delta.content
+    except (ValueError, RecursionError):
+        return None
+    return text
 
 
 class _Unreadable(InksetError):
