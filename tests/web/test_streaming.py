@@ -22,9 +22,13 @@ DIFFERING = """async (cases) => {
   const { edit } = await import("./page/edits.js");
   return cases.flatMap(([edits, html], index) => {
     const [edited, whole] = [document.createElement("div"), document.createElement("div")];
+    edited.className = whole.className = "prose";
     edit(edited, edits);
     whole.innerHTML = html;
-    for (const piece of edited.querySelectorAll(".piece")) piece.replaceWith(...piece.childNodes);
+    for (const piece of edited.querySelectorAll(".piece")) {
+      if (piece.matches("tbody")) piece.previousSibling.append(...piece.childNodes);
+      piece.replaceWith(...piece.childNodes);
+    }
     for (const each of [edited, whole]) each.normalize();
     return edited.isEqualNode(whole) ? [] : [index];
   });
@@ -64,7 +68,8 @@ def field_of(path, name):
 
 def test_streamed_markdown_is_drawn_as_the_whole_is(chat):
     texts = field_of(DATA / "markdown.jsonl", "source")
-    texts += [shapes.nested(shapes.answer(shape, 2500), "item") for shape in shapes.SHAPES]
+    texts += [shapes.nested(shapes.answer(shape, 6000), "item") for shape in shapes.SHAPES]
+    texts += ["[a]\n\nTitle\n===\n\n" * 60 + "[a]: https://example.org"]
     texts += ["😀 *😀 😀\n\n😀 `😀", "[a][b] 😀\n\n- [c][b]\n\n[b]: https://example.org"]
     assert_draws(chat(Script()), MarkdownFlow, {text: whole_html(text) for text in texts})
 
@@ -118,6 +123,26 @@ def test_finished_nodes_stay_and_a_selection_survives_in_growing_text(chat):
     expect(reader.answers.locator(".keyword")).to_have_text("return")
     assert reader.page.evaluate("String(getSelection())") == "turn 4"
     assert finished.evaluate("node => node.isConnected")
+
+
+def test_long_lists_and_tables_read_the_same_while_they_grow_and_after_a_reload(chat):
+    pause = Pause()
+    rows = "".join(f"| {number} | row {number} |\n" for number in range(150))
+    steps = ["1. item\n" * 150, "\n| n | name |\n|-|-|\n", rows, pause, "| last | row |\n"]
+    reader = chat(Script(hi=steps))
+    reader.send("hi")
+    cells = [reader.answers.get_by_text(f"row {number}", exact=True) for number in (0, 148)]
+    expect(cells[1]).to_be_visible()
+    assert len({round(cell.bounding_box()["x"]) for cell in cells}) == 1
+    pause.release()
+    reader.sees(SAVED)
+    streamed = reader.answers.inner_html()
+    reader.page.reload()
+    reader.sees(SAVED)
+    assert reader.answers.inner_html() == streamed
+    told = reader.page.context.new_cdp_session(reader.page).send("Accessibility.getFullAXTree")
+    markers = [n["name"]["value"] for n in told["nodes"] if n["role"]["value"] == "ListMarker"]
+    assert sorted(markers) == sorted(f"{number}. " for number in range(1, 151))
 
 
 def test_the_page_follows_the_answer_until_the_reader_scrolls_up(chat):

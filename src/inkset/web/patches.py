@@ -18,12 +18,14 @@ Patch: TypeAlias = tuple[Any, ...]
 
 Verb: TypeAlias = Literal[
     "add",  # HTML
+    "blocks",  # the same, for blocks of Markdown
     "text",  # plain text
     "type",  # text, in the style of the text before it
     "lines",  # preformatted text, which the browser lays out in pieces
     "cut",  # this many UTF-16 units from the end
     "drop",  # this many nodes from the end
     "loosen",  # the list
+    "thaw",  # the table is whole, so its columns may fit their content again
     "colour",  # the same text as HTML
     "redo",  # [index, HTML] of a child
 ]
@@ -31,7 +33,7 @@ Edit: TypeAlias = list[Any]
 """`[verb, depth, value]`, done in the element that is reached by taking the last child `depth`
 times. Text only grows at its end, so that is all the address that an edit needs."""
 
-_JOINABLE = ("add", "text", "type", "lines", "cut", "drop")
+_JOINABLE = ("add", "blocks", "text", "type", "lines", "cut", "drop")
 
 
 class Edits:

@@ -42,16 +42,18 @@ class MarkdownFlow:
             case md.Extended(block, text, runs):
                 self._extend(block, text, runs)
             case md.Added(block) if block.closed:
-                put("add", self._depth, md.block_html(block))
+                put("blocks", self._depth, md.block_html(block))
                 next(end for end in rest if isinstance(end, md.Closed) and end.block is block)
             case md.Added(block):
-                put("add", self._depth, "".join(md.shell_html(block)))
+                put("blocks", self._depth, "".join(md.shell_html(block)))
                 self._depth += 1
             case md.Retracted(_, text, runs):
                 self._retract(text, runs)
             case md.Closed(block):
                 if isinstance(block, md.Code) and (drawn := coloured(block.text, block.language)):
                     put("colour", self._depth, drawn)
+                elif isinstance(block, md.Table):
+                    put("thaw", self._depth, 0)
                 self._depth -= 1
             case md.Removed():
                 self._depth -= 1

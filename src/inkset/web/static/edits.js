@@ -2,11 +2,11 @@
 
 import { parsed } from "./dom.js";
 import { morph } from "./morph.js";
-
-const PIECE = 2000; // characters of preformatted text that are laid out together
+import { addBlocks, addLines, addText, blocksOf, endOf, parsedBlocks, thaw } from "./pieces.js";
 
 const verbs = {
   add: (element, html) => element.append(parsed(html)),
+  blocks: (element, html) => addBlocks(element, parsedBlocks(html)),
   text: addText,
   type: (element, text) => lastLeaf(element).appendData(text),
   lines: addLines,
@@ -20,51 +20,28 @@ const verbs = {
     }
   },
   drop(element, count) {
-    while (count--) element.lastChild.remove();
+    while (count--) endOf(element).lastChild.remove();
   },
   loosen: (list) => list.classList.add("loose"),
+  thaw,
   colour: (code, html) => keepingSelection(code, () => code.replaceChildren(parsed(html))),
-  redo: (root, [index, html]) => morph(root.children[index], parsed(html).firstChild),
+  redo: (root, [index, html]) => morph(blocksOf(root)[index], parsedBlocks(html)[0]),
 };
 
 export function edit(root, edits) {
   for (const [verb, depth, value] of edits) {
     let element = root;
-    for (let level = 0; level < depth; level++) element = contentOf(element.lastElementChild);
+    for (let level = 0; level < depth; level++) {
+      element = endOf(element).lastElementChild;
+      if (element.tagName === "FIGURE") element = element.querySelector("code");
+    }
     verbs[verb](element, value);
   }
-}
-
-function contentOf(block) {
-  if (block.tagName === "FIGURE") return block.lastChild.lastChild;
-  return block.tagName === "TABLE" ? block.lastChild : block;
 }
 
 function lastLeaf(node) {
   while (node.lastChild) node = node.lastChild;
   return node;
-}
-
-function addText(element, text) {
-  if (element.lastChild instanceof Text) element.lastChild.appendData(text);
-  else element.append(text);
-}
-
-/** Long text goes into blocks, so that a browser lays out only the last one again. */
-function addLines(element, text) {
-  for (let start = 0, end; start < text.length; start = end) {
-    let piece = element.lastElementChild ?? element;
-    let held = piece.lastChild?.data ?? "";
-    if (held.length >= (held.endsWith("\n") ? PIECE : 4 * PIECE)) {
-      piece = element.appendChild(document.createElement("span"));
-      piece.className = "piece";
-      held = "";
-    }
-    const lineEnd = text.indexOf("\n", start + Math.max(0, PIECE - held.length - 1)) + 1;
-    end = Math.min(lineEnd || text.length, start + 4 * PIECE - held.length);
-    if (text.codePointAt(end - 1) > 0xffff) end++;
-    addText(piece, text.slice(start, end));
-  }
 }
 
 /** Change an element's nodes but not its text, and leave the same characters selected. */
