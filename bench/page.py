@@ -1,0 +1,192 @@
+"""The web page from provider to screen, beside Chainlit and Gradio with their default settings.
+
+Inkset stores everything, and its peers store nothing. Bytes are counted on the wire.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import uvloop
+
+from bench import load, servers, sockets
+from bench.environments import ROOT, python_with
+from bench.provider import text_of
+from bench.relay import relay_to
+from bench.report import Figure, print_table
+from bench.tabs import Tab, chromium, new_tab
+from inkset import new_id
+
+DELTAS, RATE = 2500, 50
+PAGES, DELTAS_A_PAGE, ROUNDS = 100, 250, 3
+FEW_TURNS, MANY_TURNS, OPENINGS = 20, 2000, 11
+PATIENCE = 120  # seconds that a page may lag behind the model
+
+# Where each page takes a prompt, and where it draws the answer.
+SELECTORS = {
+    "Inkset": ("#draft", "#turns .answer"),
+    "Chainlit": ("#chat-input", ".ai-message"),
+    "Gradio": ("textarea", "[data-testid=bot]"),
+}
+STAND_INS = {
+    "Inkset": (sockets.inkset_page, sockets.inkset_text),
+    "Chainlit": (sockets.chainlit_page, sockets.chainlit_text),
+}
+
+
+class Cost(NamedTuple):
+    """Of a first load, and of one answer."""
+
+    load_kilobytes: float
+    main_thread_seconds: float
+    browser_seconds: float
+    server_seconds: float
+    kilobytes: float
+
+
+@contextmanager
+def serving(name: str, provider: servers.Server) -> Iterator[servers.Server]:
+    with TemporaryDirectory() as folder:
+        if name == "Inkset":
+            starting = servers.inkset(provider)
+        else:
+            python = python_with(name.lower(), name.lower(), "openai")
+            app = ROOT / "bench" / "peers" / f"{name.lower()}_app.py"
+            # Chainlit has no telemetry, but it writes its settings and uploads where it is told.
+            settings = (f"CHAINLIT_APP_ROOT={folder}", "GRADIO_ANALYTICS_ENABLED=False")
+            chainlit = ("-m", "chainlit", "run", app, "--headless", "--port")
+            arguments = chainlit if name == "Chainlit" else (app,)
+            starting = servers.started("env", *settings, python, *arguments, provider=provider)
+        with starting as server:
+            yield server
+
+
+def ask(tab: Tab, name: str, count: int) -> None:
+    """Return once the whole answer is drawn. Looking costs CPU, so it waits for the model first."""
+    draft, answers = map(tab.page.locator, SELECTORS[name])
+    draft.fill(f"{count} {RATE}")
+    draft.press("Enter")
+    time.sleep(count / RATE)
+    deadline = time.monotonic() + PATIENCE
+    while not sockets.shows(answers.last.text_content(), text_of(count)):
+        assert time.monotonic() < deadline, f"{name} did not draw the whole answer."
+        time.sleep(0.5)
+    time.sleep(1)  # for what each side does when an answer ends
+
+
+def one_answer(browser, name: str, server: servers.Server) -> Cost:
+    with relay_to(server.port) as relay, new_tab(browser) as tab:
+
+        def visit() -> None:
+            tab.page.goto(relay.url)
+            tab.page.locator(SELECTORS[name][0]).wait_for()
+            time.sleep(2)
+
+        def meters() -> tuple[float, ...]:
+            seconds = tab.main_thread_seconds(), tab.browser_seconds(), server.cpu_seconds()
+            return *seconds, relay.kilobytes
+
+        visit()
+        first_load = relay.kilobytes
+        ask(tab, name, 150)  # so that all that is loaded on first use is left out
+        visit()
+        before = meters()
+        ask(tab, name, DELTAS)
+        return Cost(first_load, *(now - then for now, then in zip(meters(), before, strict=True)))
+
+
+def answers(provider: servers.Server) -> Iterator[Figure]:
+    costs = {}
+    for name in SELECTORS:
+        with serving(name, provider) as server, chromium() as browser:
+            costs[name] = one_answer(browser, name, server)
+    ours, answer = costs.pop("Inkset"), f"One 10 KB answer at {RATE} deltas a second"
+    for field, what, unit, goals in (
+        ("main_thread_seconds", f"{answer}: browser CPU", "s", {"Chainlit": 10, "Gradio": 10}),
+        ("browser_seconds", "The same: CPU of all the browser's processes", "s", {}),
+        ("server_seconds", "The same: server CPU", "s", {"Chainlit": 2}),
+        ("kilobytes", "The same: bytes sent", "KB", {}),
+        ("load_kilobytes", "First load", "KB", {}),
+    ):
+        for peer, theirs in costs.items():
+            mine, other = getattr(ours, field), getattr(theirs, field)
+            yield Figure(what, unit, mine, peer, other, better=goals.get(peer))
+    yield Figure("Bytes sent for that answer", "KB", ours.kilobytes, "Our budget", 100, within=1)
+    yield Figure("First load", "KB", ours.load_kilobytes, "Our budget", 60, within=1)
+
+
+async def microseconds_a_delta(name: str, server: servers.Server, pages: int, count: int) -> float:
+    page, text = STAND_INS[name]
+
+    async def later(http, delay: float) -> list[str]:
+        await asyncio.sleep(delay)
+        return await page(http, f"{count} {RATE}")
+
+    async with load.session(server) as http:
+        before = server.cpu_seconds()
+        drawn = await asyncio.gather(*(later(http, number / pages) for number in range(pages)))
+        await asyncio.to_thread(load.settle, server)
+        used = server.cpu_seconds() - before
+    assert all(sockets.shows(text(frames), text_of(count)) for frames in drawn)
+    return used / (pages * count) * 1e6
+
+
+def many_pages(provider: servers.Server) -> Iterator[Figure]:
+    def cost(name: str) -> float:
+        with serving(name, provider) as server:
+            uvloop.run(microseconds_a_delta(name, server, 5, 150))
+            full = (name, server, PAGES, DELTAS_A_PAGE)
+            return median(uvloop.run(microseconds_a_delta(*full)) for _ in range(ROUNDS))
+
+    what = f"Server CPU a delta, a page on each of {PAGES} streams"
+    yield Figure(what, "µs", cost("Inkset"), "Chainlit", cost("Chainlit"), better=2)
+
+
+async def conversation_of(server: servers.Server, turns: int) -> str:
+    conversation = new_id()
+    async with load.session(server) as http:
+        for _ in range(turns):
+            await load.turn(http, "/discussion/flux", "250 0", conversation)
+    return f"{server.url}/c/{conversation}"
+
+
+_TIME_TO_DRAW = """window.drawn = new Promise(function look(resolve) {
+  const shown = document.querySelector("#turns .prose > *");
+  if (shown) setTimeout(() => resolve(performance.now()));
+  else requestAnimationFrame(() => look(resolve));
+})"""
+
+
+def opening(provider: servers.Server) -> Iterator[Figure]:
+    with servers.inkset(provider) as server:
+        urls = [uvloop.run(conversation_of(server, turns)) for turns in (FEW_TURNS, MANY_TURNS)]
+        load.settle(server)
+        with chromium() as browser, new_tab(browser) as tab:
+            tab.page.add_init_script(_TIME_TO_DRAW)
+
+            def milliseconds(url: str) -> float:
+                tab.page.goto(url)
+                return tab.page.evaluate("drawn")
+
+            rounds = [list(map(milliseconds, urls)) for _ in range(OPENINGS + 1)]
+            turns = tab.page.locator("#turns > article")
+            shown = turns.count()
+            tab.page.locator("#scroller").evaluate("(view) => view.scrollTo(0, 0)")
+            turns.nth(shown).wait_for(state="attached")
+    few, many = map(median, zip(*rounds[1:], strict=True))
+    what = f"Opening a conversation of {MANY_TURNS:,} turns"
+    yield Figure(what, "ms", many, f"One of {FEW_TURNS}", few, within=1.5)
+
+
+def measure() -> Iterator[Figure]:
+    with servers.scripted_provider() as provider:
+        for figures in (answers, many_pages, opening):
+            yield from figures(provider)
+
+
+if __name__ == "__main__":
+    print_table(measure())
