@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 
 from inkset.conversation.agent import Agent
 from inkset.conversation.errors import Error, InksetError
+from inkset.conversation.tick import TICK_SECONDS
 from inkset.engine.background import repeating, running
 from inkset.engine.feed import Feed
 from inkset.engine.life import Life
@@ -14,7 +15,6 @@ from inkset.engine.limits import Limits
 from inkset.engine.quota import Quota
 from inkset.engine.runs import Runs
 from inkset.engine.upkeep import Upkeep
-from inkset.engine.writer import TICK_SECONDS
 from inkset.store.store import Location, Store
 
 logger = logging.getLogger("inkset.engine")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from inkset.conversation.errors import InksetError
+from inkset.conversation.tick import next_tick
 from inkset.engine.commit import Commit
 from inkset.engine.outbox import Outbox
 from inkset.store import log
@@ -12,7 +13,6 @@ from inkset.store.database import Connection, Mode
 from inkset.store.store import Store
 
 T = TypeVar("T")
-TICK_SECONDS = 0.05
 
 
 class Outcomes(Protocol):
@@ -36,12 +36,14 @@ class Writer:
         self._urgent: set[Outbox] = set()
         self._wake = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
+        self._ticked = False
         self.waiting: set[Outbox] = set()
 
     def on_tick(self, outbox: Outbox) -> None:
         self.waiting.add(outbox)
         if self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
+            loop = asyncio.get_running_loop()
+            self._timer = loop.call_at(next_tick(loop.time()), self._tick)
 
     def at_once(self, outbox: Outbox) -> None:
         """Commit an outbox now, ahead of any step that is submitted after this."""
@@ -66,6 +68,10 @@ class Writer:
         while True:
             await self._wake.wait()
             self._wake.clear()
+            if self._ticked:
+                self._timer, self._ticked = None, False
+                self._urgent |= self.waiting
+                self.waiting.clear()
             outputs = {outbox: taken for outbox in self._urgent if (taken := outbox.take()).events}
             steps, self._steps = self._steps, []
             self._urgent.clear()
@@ -73,9 +79,7 @@ class Writer:
                 await self._commit(outputs, steps)
 
     def _tick(self) -> None:
-        self._timer = None
-        self._urgent |= self.waiting
-        self.waiting.clear()
+        self._ticked = True
         self._wake.set()
 
     async def _commit(self, outputs: dict[Outbox, log.Output], steps: list[_Step]) -> None:

@@ -16,6 +16,7 @@ from yarl import URL
 from inkset.agents.model import Context, ContextOverflow, Settings, Traits
 from inkset.agents.openai import failures
 from inkset.agents.openai.endpoint import Endpoint
+from inkset.agents.openai.gathering import Gathering
 from inkset.agents.openai.reader import StreamReader
 from inkset.agents.openai.request import request_body
 from inkset.agents.openai.traits import OLLAMA_UNASKED, compatible_traits, ollama_traits
@@ -53,6 +54,7 @@ class OpenAIModel(Reentrant):
         super().__init__()
         self._serve = serve
         self._settings = settings
+        self._gathering = Gathering()
         self._ask_traits = ollama_traits if ollama else compatible_traits
         self._traits, self._traits_final = OLLAMA_UNASKED if ollama else Traits(), False
 
@@ -93,7 +95,9 @@ class OpenAIModel(Reentrant):
                 response = await self._post(body, deadline)
                 expire = partial(response.content.set_exception, TimeoutError())
                 watchdog = Watchdog(deadline, silence, expire)
-                read, feed = response.content.readany, reader.feed
+                read, feed, gathering = response.content.readany, reader.feed, self._gathering
+                last_read = -inf
+                gathering.streams += 1
                 try:
                     if attempt:
                         yield Status("")
@@ -102,7 +106,9 @@ class OpenAIModel(Reentrant):
                             heard, watchdog.deadline = True, inf  # a slow consumer is no silence
                             for event in events:
                                 yield event
-                            watchdog.deadline = monotonic() + silence
+                            now = monotonic()
+                            gathering.after_read(response, len(piece), now - last_read)
+                            last_read, watchdog.deadline = now, now + silence
                         if reader.finish or reader.done:
                             if reader.error:
                                 break
@@ -116,6 +122,7 @@ class OpenAIModel(Reentrant):
                     if not (heard or last or reader.finish or reader.done):
                         raise _Passing(broken) from None
                 finally:
+                    gathering.streams -= 1
                     watchdog.cancel()
                     response.close()  # at the body's end its connection has gone back to the pool
             except _Passing as passing:

@@ -1,0 +1,35 @@
+"""Enough fast streams at once that each is read only once a tick."""
+
+import asyncio
+
+from inkset import Assistant
+from inkset.agents.openai.gathering import CROWD
+from inkset.testing import Pause, Reply, Reset, ScriptedModel, connect
+from tests.support.chats import Chat
+
+WORDS = [f"{number}é🖋 " for number in range(60)]
+
+
+async def test_in_a_crowd_text_is_exact_and_every_ending_is_noticed():
+    endings = {"whole": [], "reset": [Reset()], "silent": [Pause()]}
+
+    def reply(request):
+        return Reply(*WORDS, *endings[request.prompt], rate=200)
+
+    async def converse(chat, prompt):
+        turn = await chat.once(await chat.send(prompt), lambda t: t.answer.text == "".join(WORDS))
+        if prompt == "silent":
+            await chat.stop(turn)
+        ended = await chat.once(turn, lambda turn: turn.ended)
+        again = await chat.ask("whole")  # on a connection that may have been held
+        return ended.state, again.state, again.answer.text
+
+    with ScriptedModel(reply) as model:
+        async with connect(Assistant("openai:any", base_url=model.url)) as backend:
+            prompts = list(endings) * CROWD
+            outcomes = await asyncio.gather(*(converse(Chat(backend), each) for each in prompts))
+            for request in model.requests:
+                if request.prompt == "silent":
+                    await request.closed
+    states = ["completed", "failed", "stopped"] * CROWD
+    assert outcomes == [(state, "completed", "".join(WORDS)) for state in states]
