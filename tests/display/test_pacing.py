@@ -13,9 +13,9 @@ from inkset.display.timing import RenderLoop
 from tests.support.waiting import until
 
 
-def play(*arrivals):
+def play(*arrivals, pacing=None):
     """Each released event with its time, on a clock that is never late."""
-    pacer, released, pending, now = Pacer(Pacing()), [], list(arrivals), 0.0
+    pacer, released, pending, now = Pacer(pacing or Pacing()), [], list(arrivals), 0.0
     while pending or pacer.due is not None:
         if pending and (pacer.due is None or pending[0][0] <= max(pacer.due, now)):
             now, event = pending.pop(0)
@@ -39,6 +39,22 @@ def test_a_slow_model_is_not_delayed():
 def test_a_tick_has_at_most_48_characters_until_the_backlog_passes_a_second():
     assert {len(event.text) for _, event in play((0, "x" * 2400))} == {48}
     assert play((0, "x" * 100_000))[-1][0] <= 1
+
+
+def test_coarser_pacing_keeps_the_speed_in_fewer_steps():
+    coarse = Pacing().coarsened(0.048)
+    assert play((0, "x" * 90), pacing=coarse) == [
+        (when, TextDelta("x" * 30)) for when in (0, 0.048, 0.096)
+    ]
+    assert {len(event.text) for _, event in play((0, "x" * 2880), pacing=coarse)} == {3 * 48}
+    assert Pacing(interval=0.1).coarsened(0.05) == Pacing(interval=0.1)
+    assert Pacing(drain=0.02).coarsened(0.05).interval == 0.02
+
+
+def test_text_that_arrives_on_a_beat_is_released_on_it_with_no_tick_in_between():
+    beats = [round(0.05 * number, 3) for number in range(20)]
+    released = play(*((when, "x" * 10) for when in beats), pacing=Pacing().coarsened(0.055))
+    assert [when for when, _ in released[:20]] == beats
 
 
 def test_other_events_keep_their_place_behind_the_text():

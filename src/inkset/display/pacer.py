@@ -29,6 +29,13 @@ class Pacing:
         ):
             raise ValueError("Pacing needs 0 < interval <= drain, and 1 <= min <= max characters.")
 
+    def coarsened(self, interval: float) -> "Pacing":
+        """The same speed in fewer, larger steps, for a painter that would not draw each one."""
+        interval = min(max(interval, self.interval), self.drain)
+        scale = interval / self.interval
+        least, most = round(self.min_characters * scale), round(self.max_characters * scale)
+        return Pacing(interval, self.drain, least, most)
+
 
 @dataclass(slots=True)
 class _Text:
@@ -66,6 +73,8 @@ class Pacer:
                 self._queue.append(_Text(type(event), event.part_id, [event.text]))
             self._backlog += len(event.text)
             self._step, self._last_arrival = self._even_step(), now
+            if 0 < self._next_tick - now < self._pacing.interval / 4:
+                self._next_tick = now  # which saves waking up for it
             return
         self._queue.append(event)
         if isinstance(event, TurnEnded) and event.state == "failed":
@@ -91,7 +100,7 @@ class Pacer:
 
     def _even_step(self) -> int:
         pacing = self._pacing
-        step = math.ceil(self._backlog / (pacing.drain // pacing.interval))
+        step = math.ceil(self._backlog / round(pacing.drain / pacing.interval))
         step = min(max(step, pacing.min_characters), pacing.max_characters)
         return max(step, math.ceil(self._backlog * pacing.interval / _LONGEST_BACKLOG_SECONDS))
 
