@@ -71,6 +71,11 @@ def test_a_scenario_ends_the_same_for_a_tab_that_reloads_in_the_middle(chat, vis
         expect(reader.page.locator("#events li").last).to_contain_text("turn_")
     assert reloading.turns.inner_html() == steady.turns.inner_html()
 
+    reloading.page.evaluate("fetch('api/conversations?q=tide')")  # a search folds finished turns
+    reloading.page.reload()
+    expect(reloading.turns).to_have_count(1)
+    assert reloading.turns.inner_html() == steady.turns.inner_html()
+
 
 def test_the_scenarios_that_ask_something_go_on_with_the_answer(chat):
     reader = chat(hurried(), page=PAGE)

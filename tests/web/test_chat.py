@@ -76,6 +76,17 @@ def test_enter_sends_except_with_shift_or_during_composition(chat):
     expect(reader.answers).to_have_text(["echo one 二"])
 
 
+def test_a_draft_that_cannot_be_sent_comes_back_with_the_reason(chat):
+    reader = chat(Script())
+    reader.sees("Ready")
+    reader.draft.evaluate(r"box => { box.value = '\ud83d' }")
+    reader.draft.press("a")
+    reader.draft.press("Enter")
+    expect(reader.problem).to_contain_text("surrogate")
+    assert reader.draft.evaluate("box => box.value.length") == 2
+    reader.ask("fine")
+
+
 def test_a_draft_survives_a_reload_and_stays_with_its_conversation(chat):
     reader = chat(Script())
     reader.draft.fill("first")

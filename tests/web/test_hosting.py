@@ -1,6 +1,7 @@
 """The page under a host application, behind nginx, on its own port, and with users."""
 
 import json
+import signal
 import threading
 from contextlib import contextmanager
 
@@ -103,18 +104,28 @@ def test_behind_nginx_a_token_becomes_a_cookie_and_users_are_kept_apart(
         expect(reader.turns).to_have_count(0)
 
 
-def test_the_web_command_serves_the_page_and_the_browser_calls_the_backend(visit, serve):
+def test_the_web_command_serves_the_page_and_the_browser_calls_the_backend(
+    visit, serve, monkeypatch
+):
     pause, port = Pause(), free_port()
-    backend = serve(painter(pause), origins=[f"http://localhost:{port}"])
+    monkeypatch.setenv("INKSET_ORIGINS", f"https://example.org, http://localhost:{port}")
+    backend = serve(painter(pause))
     refused = inkset("web", "--url", backend, "--port", 0)
     assert refused.returncode == 1
-    assert b"Give its App origins=" in refused.stderr
+    assert b"INKSET_ORIGINS=http://localhost:" in refused.stderr
 
     server = Server("--url", backend, command="web")
     server.port = port
     with server:
         assert fetch(server.url, "GET", "/api/health").status == 404
         assert_works(visit(server.url), pause, f"{server.url}/")
+
+
+def test_the_web_command_can_run_a_backend_of_its_own(visit, store):
+    with Server("--app", "tests.support.slow_app:app", "--store", store, command="web") as server:
+        expect(visit(server.url).ask("hi")).to_have_text("None []")
+        server.kill(signal.SIGINT)
+        assert "Traceback" not in server.log
 
 
 def test_a_tab_over_the_limit_of_streams_says_so_and_gets_in_when_there_is_room(chat, visit):
@@ -155,7 +166,7 @@ def test_the_socket_explains_a_bad_action_and_goes_on(serve):
         for action in actions:
             socket.send(action)
         while len(problems) < len(actions):
-            problems += [patch[2] for patch in json.loads(socket.recv()) if patch[0] == "reply"]
+            problems += [patch[1] for patch in json.loads(socket.recv()) if patch[0] == "reply"]
     assert [problem[:10] for problem in problems] == ["The action", "The action", "That turn ", ""]
 
 

@@ -49,7 +49,7 @@ def test_each_call_is_approved_or_declined_from_any_tab(chat, visit):
     reader = chat(asker)
     reader.ask("a b", "Waiting for approval")
     expect(reader.page.locator("#announcer")).to_contain_text("Waiting for approval")
-    reader.button("Approve").first.click()
+    reader.button("Approve").first.dblclick(delay=200)
     expect(reader.button("Approve")).to_have_count(1)
     visit(reader.page.url).button("Decline").click()
     reader.sees(SAVED)

@@ -16,7 +16,7 @@ from cyclopts import Parameter
 from starlette.routing import Router
 
 from inkset.cli.apps import personal_store, start_logging
-from inkset.cli.connecting import OwnClient, connected
+from inkset.cli.connecting import connected
 from inkset.cli.options import BackendOptions, ClientOptions, with_environment
 from inkset.cli.servers import announce
 from inkset.client.http import Client
@@ -34,18 +34,15 @@ def web(*, client: ClientOptions | None = None, backend: BackendOptions | None =
     """
     given = backend or BackendOptions()
     port = PAGE_PORT if given.port is None else given.port
-    with (
-        serving.listen(given.host or "127.0.0.1", port) as listener,
-        connected(client, replace(given, host=None, port=None)) as (http, conversation),
-    ):
+    with serving.listen(given.host or "127.0.0.1", port) as listener:
         url = serving.url_of(listener)
-        if isinstance(http, OwnClient) and port != PAGE_PORT:
-            message = f"A backend of its own lets in only a page on port {PAGE_PORT}."
-            raise InksetError("bad_request", f"{message} For another, use `inkset serve --port`.")
-        asyncio.run(_check_origin(http, url))
-        announce(f"{url}/c/{conversation}" if conversation else url)
-        files = Router(Site(Page(), backend=http.url).routes)
-        uvicorn.Server(uvicorn.Config(files, lifespan="off", **serving.SETTINGS)).run([listener])
+        os.environ["INKSET_ORIGINS"] = url  # for a backend of our own
+        with connected(client, replace(given, host=None, port=None)) as (http, conversation):
+            asyncio.run(_check_origin(http, url))
+            announce(f"{url}/c/{conversation}" if conversation else url)
+            files = Router(Site(Page(), backend=http.url).routes)
+            config = uvicorn.Config(files, lifespan="off", **serving.SETTINGS)
+            uvicorn.Server(config).run([listener])
 
 
 def gallery(
@@ -89,7 +86,7 @@ async def _check_origin(backend: Client, origin: str) -> None:
     ):
         if reply.status == 403:
             message = f"{backend.url} does not let a page at {origin} call it."
-            raise InksetError("forbidden", f'{message} Give its App origins=["{origin}"].')
+            raise InksetError("forbidden", f"{message} Start it with INKSET_ORIGINS={origin}")
 
 
 def _on_a_desktop() -> bool:

@@ -42,7 +42,7 @@ class App:
         version: Conversations saved under another version can be read, but not continued.
         commands: Slash commands by name. Each runs before the agent, and gives it its result.
         identify: Names a request's user. Without it, tokens do, once the store has any.
-        origins: The other origins whose pages may call this app.
+        origins: The other origins whose pages may call this app, besides `INKSET_ORIGINS`.
         ai_sdk_resume: A reader that leaves `/ai-sdk` no longer stops its turn, and can resume it.
         page: The web page's title, greeting, starter prompts and views. None serves no page.
     """
@@ -70,7 +70,8 @@ class App:
         self.router = Router(routes(ai_sdk_resume=ai_sdk_resume), redirect_slashes=False)
         if page:
             self.router.routes += page_routes(page, tokens=identify is None)
-        self._origins = frozenset([origins] if isinstance(origins, str) else origins)
+        named = os.environ.get("INKSET_ORIGINS", "").replace(",", " ").split()
+        self._origins = frozenset([origins] if isinstance(origins, str) else origins).union(named)
         self._running: Running | None = None
 
     @property

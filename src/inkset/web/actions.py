@@ -25,7 +25,6 @@ Verb = Literal[
 
 class Action(Struct, frozen=True):
     do: Verb
-    number: int = 0  # which its reply repeats
     turn: str = ""
     value: str = ""
     files: list[str] = []  # the browser's keys for attachments

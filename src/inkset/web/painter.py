@@ -13,6 +13,7 @@ from inkset.conversation.reducer import Change
 from inkset.conversation.turns import Turn
 from inkset.display import labels
 from inkset.display.pacer import Pacing
+from inkset.display.scheduler import RENDER_SECONDS
 from inkset.display.timing import RenderLoop
 from inkset.web import surroundings
 from inkset.web.event_log import LOG_SECONDS, EventLog
@@ -25,6 +26,8 @@ Mark = Literal["turns", "surroundings", "list", "log", "news"] | tuple[str, str 
 """What is out of date. A pair is a turn, and one of its parts or None."""
 _LONGEST_ANNOUNCEMENT = 600
 _MOST_NEWS = 16
+# Ticks between two frames would never be seen, and each wakes the server.
+_PACE_SECONDS = 1.1 * RENDER_SECONDS
 
 
 class Painter:
@@ -43,7 +46,7 @@ class Painter:
         self._painted = asyncio.Event()
         self._renders: RenderLoop[Mark] = RenderLoop(self._fall_due)
         self._log_renders: RenderLoop[Mark] = RenderLoop(self._fall_due, LOG_SECONDS)
-        self._show_pacing(chat.session.default_pacing if page.pacing is UNSET else page.pacing)
+        self.pace(chat.session.default_pacing if page.pacing is UNSET else page.pacing)
         chat.applied.listen(self._on_applied)
         chat.changed.listen(self._on_changed)
 
@@ -80,10 +83,7 @@ class Painter:
             self._log_renders.mark("log")
 
     def pace(self, pacing: Pacing | None) -> None:
-        self._chat.session.set_pacing(pacing)
-        self._show_pacing(pacing)
-
-    def _show_pacing(self, pacing: Pacing | None) -> None:
+        self._chat.session.set_pacing(pacing and pacing.coarsened(_PACE_SECONDS))
         switch = '<button role="switch" data-do="pace" aria-checked="{}">Pacing</button>'
         self.tell(("fill", "pacing", str(html(switch, "true" if pacing else "false"))))
 

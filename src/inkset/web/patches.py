@@ -13,7 +13,7 @@ Patch: TypeAlias = tuple[Any, ...]
 `"log", rows, most`: add lines to the event log, and keep this many.
 `"state", state`: see `surroundings.state`.
 `"announce", text`: tell a screen reader.
-`"reply", number, problem, text`: the outcome of an action.
+`"reply", problem, text`: the outcome of the oldest action that has had none.
 """
 
 Verb: TypeAlias = Literal[

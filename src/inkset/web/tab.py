@@ -74,14 +74,12 @@ class Tab:
             if isinstance(message, bytes):
                 actions.receive(message)
                 continue
-            action = None
             try:
-                action = _decoded(message)
-                outcome = ("", await actions.do(action))
+                outcome = ("", await actions.do(_decoded(message)))
             except InksetError as error:
                 outcome = (error.message, "")
             await painter.room()
-            painter.tell(("reply", action.number if action else 0, *outcome))
+            painter.tell(("reply", *outcome))
 
     async def _send(self, patches: list[Patch]) -> None:
         await self._send_text(_encode(patches).decode())

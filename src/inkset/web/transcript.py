@@ -1,5 +1,6 @@
 """The branch on show: which turns are on the page, and which of them to draw again."""
 
+import asyncio
 from collections import defaultdict
 
 from inkset.client.view_model import ChatViewModel
@@ -50,6 +51,8 @@ class Transcript:
     async def draw(self, changed: Changed) -> list[Patch]:
         patches: list[Patch] = []
         for turn, parts in changed.items():
+            if patches:
+                await asyncio.sleep(0)  # a branch may have thousands of turns
             if drawing := self._drawings.get(turn):
                 patches += await drawing.draw(parts)
         return patches

@@ -1,5 +1,6 @@
 """One turn on the page: its prompt, the parts of its answer, and what stands under them."""
 
+import asyncio
 import logging
 from collections.abc import Callable
 from typing import NamedTuple
@@ -61,7 +62,9 @@ class TurnDrawing:
             self._parts[part.id] = new = PartDrawing(f"{self.id}-{index}", part, self._place)
             patches.append(("append", f"{self.id}-parts", str(new.shell)))
             stale.append(new)
-        for drawing in stale:
+        for number, drawing in enumerate(stale):
+            if number:
+                await asyncio.sleep(0)  # an answer may have thousands of parts
             patches += await drawing.draw()
         while self._added:
             patches += await self._draw_added(self._added.pop(0))

@@ -2,6 +2,7 @@
 
 const LONGEST_SILENCE = 40_000; // the server sends something every 15 seconds
 const LONGEST_DELAY = 3000;
+const LARGEST_MESSAGE = 16 << 20; // a server closes the socket on more
 const UPLOAD_PIECE = 1 << 20;
 
 /** The socket closed before the reply, so the action may or may not have been done. */
@@ -15,8 +16,7 @@ export class Link {
   #timer;
   #heard;
   #failures = 0;
-  #number = 0;
-  #asked = new Map();
+  #asked = []; // replies come in order
   #closed = false;
 
   /** `owner` has `address()`, `onUp()`, `onFrame(patches)` and `onDown(refusal)`. */
@@ -27,10 +27,11 @@ export class Link {
 
   /** Resolves to the reply's text, or rejects with the server's reason. */
   ask(action) {
-    const number = ++this.#number;
     return new Promise((resolve, reject) => {
-      this.#send(JSON.stringify({ ...action, number }));
-      this.#asked.set(number, { resolve, reject });
+      const message = JSON.stringify(action);
+      if (new Blob([message]).size > LARGEST_MESSAGE) throw new Error("The text is over 16 MiB.");
+      this.#send(message);
+      this.#asked.push({ resolve, reject });
     });
   }
 
@@ -41,11 +42,10 @@ export class Link {
     }
   }
 
-  settle(number, problem, text) {
-    const asked = this.#asked.get(number);
-    this.#asked.delete(number);
-    if (problem) asked?.reject(new Error(problem));
-    else asked?.resolve(text);
+  settle(problem, text) {
+    const { resolve, reject } = this.#asked.shift();
+    if (problem) reject(new Error(problem));
+    else resolve(text);
   }
 
   restart() {
@@ -91,8 +91,7 @@ export class Link {
     this.#socket.onmessage = this.#socket.onclose = null;
     this.#socket.close();
     this.live = false;
-    for (const { reject } of this.#asked.values()) reject(new Lost());
-    this.#asked.clear();
+    for (const { reject } of this.#asked.splice(0)) reject(new Lost());
   }
 
   async #recover() {

@@ -5,6 +5,9 @@ import { byId, report } from "./dom.js";
 import { loadOlderOnScroll } from "./scrolling.js";
 import { go, visit } from "./visit.js";
 
+// The second click of a double click may land on the button that has taken the first one's place.
+const ONCE = ["say", "retry", "approve", "decline", "withdraw", "stop"];
+
 async function attempt(action) {
   report("");
   try {
@@ -17,6 +20,13 @@ async function attempt(action) {
 function act(element) {
   const verb = element.getAttribute("data-do");
   attempt(() => (actions[verb] ? actions[verb](element) : ask(verb, element, element.value)));
+  tellWhatIsOpen();
+}
+
+function tellWhatIsOpen() {
+  for (const button of document.querySelectorAll("header [aria-controls]")) {
+    button.ariaExpanded = byId(button.getAttribute("aria-controls")).offsetWidth > 0;
+  }
 }
 
 function attach(event, files) {
@@ -35,7 +45,7 @@ addEventListener("click", (event) => {
   if (!target) return;
   if (target.matches("[data-do]")) {
     event.preventDefault();
-    act(target);
+    if (event.detail < 2 || !ONCE.includes(target.dataset.do)) act(target);
   } else if (target.matches(".copy")) {
     attempt(() => copy(target, target.closest("figure").querySelector("code").textContent));
   } else if (target.matches(".image")) {
@@ -44,6 +54,10 @@ addEventListener("click", (event) => {
     event.preventDefault();
     open(target.getAttribute("href"));
   }
+});
+
+byId("scroller").addEventListener("click", () => {
+  if (narrow.matches) document.body.dataset.sidebar = "";
 });
 
 addEventListener("submit", (event) => {
@@ -59,9 +73,8 @@ addEventListener("keydown", (event) => {
   if (key === "Enter" && !shiftKey && target.matches("#draft, .editor textarea")) {
     target.form.requestSubmit();
   } else if (key === "Escape" && !document.querySelector("dialog[open], #menu:popover-open")) {
-    const escapes = target.closest(".editor, .panel, #desk, #scroller");
-    const button = escapes?.querySelector(".editor [data-do=dismiss], :popover-open [data-do=close-artifact]");
-    if (escapes) (button ?? byId("stop").firstChild)?.click();
+    const within = target.closest(".editor, .panel, #sidebar") ?? byId("stop");
+    within.querySelector("[data-do=dismiss], [data-do=close-artifact], [data-do=stop]")?.click();
     return;
   } else if (command && shiftKey && key.toLowerCase() === "o") {
     open("");
@@ -102,3 +115,4 @@ loadOlderOnScroll(() => attempt(() => ask("older")));
 if (localStorage.inksetTheme) document.documentElement.dataset.theme = localStorage.inksetTheme;
 if (!matchMedia("(min-width: 1100px)").matches) document.body.dataset.log = "";
 go();
+tellWhatIsOpen();
