@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from inkset.cli.apps import build_app, start_logging
 from inkset.cli.options import BackendOptions, with_environment
 from inkset.conversation.addresses import DEFAULT_PORT
+from inkset.conversation.errors import InksetError
 
 
 def serve(
@@ -30,6 +31,8 @@ def serve(
     given = backend or BackendOptions()
     given = replace(given, app=file or given.app)
     options = with_environment(given)
+    if options.workers is not None and options.workers < 1:
+        raise InksetError("bad_request", f"--workers is 1 or more, not {options.workers}.")
     app = build_app(given)
     start_logging(logging.INFO)
     listener = serving.listen_for(

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import uvicorn
+from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 from uvicorn.supervisors.basereload import BaseReload
 
@@ -35,7 +37,10 @@ def supervise(
         if reload:
             _Reloader(config, listener, _watched_folder(options)).run()
         else:
-            Multiprocess(config, [listener]).run()
+            supervisor = Multiprocess(config, [listener])
+            supervisor.run()
+            if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+                sys.exit(1)
 
 
 class _Reloader(BaseReload):
