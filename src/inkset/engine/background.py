@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 from inkset.conversation.errors import InksetError
+from inkset.conversation.tick import next_tick
 
 logger = logging.getLogger("inkset.engine")
 
@@ -31,9 +32,9 @@ def repeating(
 
 
 async def _repeat(work: Callable[[], Awaitable[None]], seconds: float) -> None:
-    failing = None
+    failing, clock = None, asyncio.get_running_loop().time
     while True:
-        await asyncio.sleep(seconds)
+        await asyncio.sleep(next_tick(now := clock(), seconds) - now)  # so all share one wake-up
         try:
             await work()
             failing = None
