@@ -8,7 +8,6 @@ patches that its server makes. The peers stand alone in a column of the same siz
 import json
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -112,8 +111,11 @@ def update_ms(browser, opening: Opening, shape: str, size: int = SIZE) -> float:
 
 
 def measure() -> Iterator[Figure]:
-    serve = (sys.executable, "-m", "inkset", "serve", "--app", "bench.hostile:app", "--port")
-    with servers.started(*serve) as server, chromium() as browser:
+    with (
+        servers.scripted_provider() as provider,
+        servers.inkset(provider) as server,
+        chromium() as browser,
+    ):
         ours = {
             shape: update_ms(browser, partial(open_ours, server.url), shape) for shape in SHAPES
         }

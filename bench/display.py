@@ -4,7 +4,6 @@ An update is 12 more characters through the reducer and the Markdown stream, to 
 """
 
 import asyncio
-import sys
 import time
 from collections.abc import Iterator
 from itertools import pairwise
@@ -60,7 +59,7 @@ def hostile_costs() -> Iterator[Figure]:
         yield Figure(name, "ms", huge, "A hostile 100 KB", large, within=1.5)
 
 
-async def longest_pause_ms(server: servers.Server, kind: str) -> float:
+async def longest_pause_ms(server: servers.Server, kind: str | None) -> float:
     """Between two deltas of a steady stream, while another conversation's page draws `kind`."""
     arrivals = []
 
@@ -73,7 +72,7 @@ async def longest_pause_ms(server: servers.Server, kind: str) -> float:
         async with http.get(f"{path}/events") as response:
             await http.put(f"{path}/turns/{turn}", json={"text": "tick"})
             listening = asyncio.create_task(listen(response))
-            await sockets.inkset_page(http, kind)
+            await (sockets.inkset_page(http, kind) if kind else asyncio.sleep(1))
             await asyncio.sleep(0.5)  # for the answer to be folded and indexed
             listening.cancel()
             arrivals.append(time.monotonic())
@@ -82,13 +81,12 @@ async def longest_pause_ms(server: servers.Server, kind: str) -> float:
 
 
 def pauses() -> Iterator[Figure]:
-    command = (sys.executable, "-m", "inkset", "serve", "--app", "bench.hostile:app", "--port")
-    with servers.started(*command) as server:
-        ordinary = uvloop.run(longest_pause_ms(server, "mixed"))
-        for kind in hostile.KINDS:
-            name = f"Longest gap in another stream of 100 deltas a second, {kind}"
+    with servers.inkset(None, "--app", "bench.hostile:app") as server:
+        alone = uvloop.run(longest_pause_ms(server, None))  # the time between two commits
+        for kind in ("mixed", *hostile.KINDS):
+            name = f"Longest gap in another stream while a page draws 1 MB, {kind}"
             gap = uvloop.run(longest_pause_ms(server, kind))
-            yield Figure(name, "ms", gap, "Beside an ordinary 1 MB", ordinary)
+            yield Figure(name, "ms", gap, "That stream alone", alone)
 
 
 def measure() -> Iterator[Figure]:

@@ -22,6 +22,7 @@ from bench.tabs import Tab, chromium, new_tab
 from inkset import new_id
 
 DELTAS, RATE = 2500, 50
+WARMING = 250  # deltas, which hold every kind of block
 PAGES, DELTAS_A_PAGE, ROUNDS = 100, 250, 3
 FEW_TURNS, MANY_TURNS, OPENINGS = 20, 2000, 11
 PATIENCE = 120  # seconds that a page may lag behind the model
@@ -92,7 +93,7 @@ def one_answer(browser, name: str, server: servers.Server) -> Cost:
 
         visit()
         first_load = relay.kilobytes
-        ask(tab, name, 150)  # so that all that is loaded on first use is left out
+        ask(tab, name, WARMING)  # so that all that is loaded on first use is left out
         visit()
         before = meters()
         ask(tab, name, DELTAS)
@@ -138,7 +139,7 @@ async def microseconds_a_delta(name: str, server: servers.Server, pages: int, co
 def many_pages(provider: servers.Server) -> Iterator[Figure]:
     def cost(name: str) -> float:
         with serving(name, provider) as server:
-            uvloop.run(microseconds_a_delta(name, server, 5, 150))
+            uvloop.run(microseconds_a_delta(name, server, 5, WARMING))
             full = (name, server, PAGES, DELTAS_A_PAGE)
             return median(uvloop.run(microseconds_a_delta(*full)) for _ in range(ROUNDS))
 
