@@ -100,9 +100,14 @@ def test_the_scenarios_that_ask_something_go_on_with_the_answer(chat):
 def test_the_command_serves_the_gallery_with_its_log_open(visit, store):
     with Server("--store", store, command="gallery") as server:
         reader = visit(server.url)
+        reader.page.get_by_role("switch").evaluate(
+            """button => {
+                 window.flips = [];
+                 new MutationObserver(() => flips.push(button.ariaChecked))
+                   .observe(button, { attributes: true });
+               }"""
+        )
         play(reader, "Pacing")
-        pacing = reader.page.get_by_role("switch")
-        expect(pacing).not_to_be_checked()
         reader.sees(SAVED)
-        expect(pacing).to_be_checked()
+        assert reader.page.evaluate("flips") == ["false", "true"]
         expect(reader.page.locator("#counts")).to_contain_text("custom 2")

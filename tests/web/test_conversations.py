@@ -133,6 +133,7 @@ def test_a_conversation_is_renamed_found_exported_and_deleted(chat, visit):
     links = reader.page.locator("#conversations a")
     reader.ask("tides")
     other_tab = visit(reader.page.url)
+    reader.page.bring_to_front()
     from_menu(reader, "Rename").click()
     reader.page.get_by_label("Title").fill("Harbour")
     reader.button("Save").click()
