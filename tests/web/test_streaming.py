@@ -74,7 +74,23 @@ def test_streamed_markdown_is_drawn_as_the_whole_is(chat):
     assert_draws(chat(Script()), MarkdownFlow, {text: whole_html(text) for text in texts})
 
 
-def test_so_is_every_commonmark_example(chat):
+def test_a_giant_paragraph_is_divided_and_stays_exact(chat):
+    sentences = shapes.answer("paragraph", 13_000).strip()
+    # In the last two, a mark that closes late takes back text from both sides of a seam.
+    texts = [sentences, "x" + "😀" * 9000, "潮が満ちる。" * 1500]
+    texts += [
+        "x" * 3990 + late for late in (" [One. Two. Three.](https://a.org) b", " *A. b c d. e. f")
+    ]
+    reader = chat(Script(hi=[texts[1], "\n\n", sentences]))
+    assert_draws(reader, MarkdownFlow, {text: whole_html(text) for text in texts})
+    paragraphs = reader.ask("hi").locator("p")
+    emoji, prose = (each.locator(".piece").all_text_contents() for each in paragraphs.all())
+    assert {character for piece in emoji for character in piece} == {"😀"}
+    assert len(prose) > 1
+    assert all(piece.endswith(".") and len(piece) < 4200 for piece in prose)
+
+
+def test_every_commonmark_example_is_drawn_as_the_whole_is(chat):
     texts = field_of(shared("commonmark/examples.jsonl"), "markdown")
     assert_draws(chat(Script()), MarkdownFlow, {text: whole_html(text) for text in texts})
 

@@ -2,25 +2,41 @@
 
 import { parsed } from "./dom.js";
 import { morph } from "./morph.js";
-import { addBlocks, addLines, addText, blocksOf, endOf, parsedBlocks, thaw } from "./pieces.js";
+import {
+  addBlocks,
+  addLines,
+  addText,
+  blocksOf,
+  divide,
+  endOf,
+  parsedBlocks,
+  removeFromEnd,
+  thaw,
+} from "./pieces.js";
 
 const verbs = {
-  add: (element, html) => element.append(parsed(html)),
+  add: (element, html) => endOf(element).append(parsed(html)),
   blocks: (element, html) => addBlocks(element, parsedBlocks(html)),
-  text: addText,
-  type: (element, text) => lastLeaf(element).appendData(text),
+  text(leaf, text) {
+    addText(endOf(leaf), text);
+    divide(leaf);
+  },
+  type(leaf, text) {
+    lastLeaf(leaf).appendData(text);
+    divide(leaf);
+  },
   lines: addLines,
   cut(element, units) {
     while (units > 0) {
       const text = lastLeaf(element);
       const kept = text.length - units;
       if (kept > 0) text.deleteData(kept, units);
-      else text.remove();
+      else removeFromEnd(text);
       units = -kept;
     }
   },
   drop(element, count) {
-    while (count--) endOf(element).lastChild.remove();
+    while (count--) removeFromEnd(endOf(element).lastChild);
   },
   loosen: (list) => list.classList.add("loose"),
   thaw,
