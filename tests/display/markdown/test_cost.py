@@ -59,7 +59,7 @@ def test_a_tail_crowded_with_marks_is_not_read_again_for_every_character():
     assert calls(lambda: [stream.feed(character) for character in "[" * 5000]) < 300 * 5000
 
 
-@pytest.mark.parametrize("unit", ["*a* ", "- a\n", "|a|\n|-|\n"])
+@pytest.mark.parametrize("unit", ["*a* ", "$x$ ", "- a\n", "|a|\n|-|\n"])
 def test_past_the_budget_text_is_plain_and_the_same_at_any_split(unit, monkeypatch):
     monkeypatch.setattr(context, "MOST_WORK", 500)
     text = unit * 1000 + "\n\n# **end**"
@@ -69,6 +69,12 @@ def test_past_the_budget_text_is_plain_and_the_same_at_any_split(unit, monkeypat
     stream.finish()
     assert stream.document == md.parse(text)
     assert Page(stream.html()).text.endswith("# **end**\n")
+
+
+def test_formulas_past_a_few_thousand_are_text():
+    [paragraph] = md.parse("$x$ " * 70_000).children
+    assert 4000 < sum(isinstance(run, md.Math) for run in paragraph.runs) < 5000
+    assert paragraph.runs[-1].text.endswith("$x$ $x$")
 
 
 def test_a_megabyte_line_loses_nothing():

@@ -9,6 +9,7 @@ from inkset.display.markdown.links import Definitions
 # An inline mark costs about 1, a line 1 and 1 more for each level it is in, and a block or cell 4.
 MOST_WORK = 200_000
 BLOCK_WORK = 4
+FORMULA_WORK = 40  # cheap to read, but slow for a browser to lay out
 
 
 @dataclass

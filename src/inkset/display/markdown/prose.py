@@ -2,10 +2,10 @@
 
 import re
 
-from inkset.display.markdown.context import BLOCK_WORK, Context
+from inkset.display.markdown.context import BLOCK_WORK, FORMULA_WORK, Context
 from inkset.display.markdown.emphasis import CJK
 from inkset.display.markdown.inline import Inline
-from inkset.display.markdown.tree import Container, Leaf, Run, Text
+from inkset.display.markdown.tree import Container, Leaf, Math, Run, Text
 
 FIRST_CUT = 400
 STEP = 256
@@ -108,8 +108,10 @@ class Prose:
         reading = self._read(piece)
         self.pieces.append(piece)
         self._missing |= reading.missing
-        self.context.work += reading.work
-        self._draw(reading.runs(), [])
+        runs = reading.runs()
+        formulas = sum(isinstance(run, Math) for run in runs)
+        self.context.work += reading.work + FORMULA_WORK * formulas
+        self._draw(runs, [])
 
     def _draw(self, settled: list[Run], tail: list[Run]) -> None:
         if not self.leaf.parent and (settled or tail):
