@@ -18,8 +18,11 @@ from bench.environments import ROOT, python_with
 from bench.provider import text_of
 from bench.relay import relay_to
 from bench.report import Figure, print_table
+from bench.shapes import answer
 from bench.tabs import Tab, chromium, new_tab
 from inkset import new_id
+from inkset.engine.importing import Imported
+from inkset.testing import connect
 
 DELTAS, RATE = 2500, 50
 WARMING = 250  # deltas, which hold every kind of block
@@ -66,12 +69,12 @@ def serving(name: str, provider: servers.Server) -> Iterator[servers.Server]:
             yield server
 
 
-def ask(tab: Tab, name: str, count: int) -> None:
+def ask(tab: Tab, name: str, count: int, rate: int) -> None:
     """Return once the whole answer is drawn. Looking costs CPU, so it waits for the model first."""
     draft, answers = map(tab.page.locator, SELECTORS[name])
-    draft.fill(f"{count} {RATE}")
+    draft.fill(f"{count} {rate}")
     draft.press("Enter")
-    time.sleep(count / RATE)
+    time.sleep(count / rate)
     deadline = time.monotonic() + PATIENCE
     while not sockets.shows(answers.last.text_content(), text_of(count)):
         assert time.monotonic() < deadline, f"{name} did not draw the whole answer."
@@ -93,10 +96,10 @@ def one_answer(browser, name: str, server: servers.Server) -> Cost:
 
         visit()
         first_load = relay.kilobytes
-        ask(tab, name, WARMING)  # so that all that is loaded on first use is left out
+        ask(tab, name, WARMING, 5 * RATE)  # so that all that is loaded on first use is left out
         visit()
         before = meters()
-        ask(tab, name, DELTAS)
+        ask(tab, name, DELTAS, RATE)
         return Cost(first_load, *(now - then for now, then in zip(meters(), before, strict=True)))
 
 
@@ -105,9 +108,9 @@ def answers(provider: servers.Server) -> Iterator[Figure]:
     for name in SELECTORS:
         with serving(name, provider) as server, chromium() as browser:
             costs[name] = one_answer(browser, name, server)
-    ours, answer = costs.pop("Inkset"), f"One 10 KB answer at {RATE} deltas a second"
+    ours, one = costs.pop("Inkset"), f"One 10 KB answer at {RATE} deltas a second"
     for field, what, unit, goals in (
-        ("main_thread_seconds", f"{answer}: browser CPU", "s", {"Chainlit": 10, "Gradio": 10}),
+        ("main_thread_seconds", f"{one}: browser CPU", "s", {"Chainlit": 10, "Gradio": 10}),
         ("browser_seconds", "The same: CPU of all the browser's processes", "s", {}),
         ("server_seconds", "The same: server CPU", "s", {"Chainlit": 2}),
         ("kilobytes", "The same: bytes sent", "KB", {}),
@@ -147,12 +150,12 @@ def many_pages(provider: servers.Server) -> Iterator[Figure]:
     yield Figure(what, "µs", cost("Inkset"), "Chainlit", cost("Chainlit"), better=2)
 
 
-async def conversation_of(server: servers.Server, turns: int) -> str:
-    conversation = new_id()
-    async with load.session(server) as http:
-        for _ in range(turns):
-            await load.turn(http, "/discussion/flux", "250 0", conversation)
-    return f"{server.url}/c/{conversation}"
+async def stored_conversation(store: str, length: int) -> str:
+    turns = [Imported(new_id(), "Go on.", answer("mixed", 1000, seed)) for seed in range(length)]
+    async with connect(lambda request: None, store=store) as account:  # no agent is called
+        await account.import_turns(conversation := new_id(), turns)
+        await account.conversations("nothing")  # a search leaves no indexing for later
+    return conversation
 
 
 _TIME_TO_DRAW = """window.drawn = new Promise(function look(resolve) {
@@ -163,17 +166,21 @@ _TIME_TO_DRAW = """window.drawn = new Promise(function look(resolve) {
 
 
 def opening(provider: servers.Server) -> Iterator[Figure]:
-    with servers.inkset(provider) as server:
-        urls = [uvloop.run(conversation_of(server, turns)) for turns in (FEW_TURNS, MANY_TURNS)]
-        load.settle(server)
-        with chromium() as browser, new_tab(browser) as tab:
+    with TemporaryDirectory() as folder:
+        store = f"{folder}/store.db"
+        ids = [uvloop.run(stored_conversation(store, size)) for size in (FEW_TURNS, MANY_TURNS)]
+        with (
+            servers.inkset(provider, "--store", store) as server,
+            chromium() as browser,
+            new_tab(browser) as tab,
+        ):
             tab.page.add_init_script(_TIME_TO_DRAW)
 
-            def milliseconds(url: str) -> float:
-                tab.page.goto(url)
+            def milliseconds(conversation: str) -> float:
+                tab.page.goto(f"{server.url}/c/{conversation}")
                 return tab.page.evaluate("drawn")
 
-            rounds = [list(map(milliseconds, urls)) for _ in range(OPENINGS + 1)]
+            rounds = [list(map(milliseconds, ids)) for _ in range(OPENINGS + 1)]
             turns = tab.page.locator("#turns > article")
             shown = turns.count()
             tab.page.locator("#scroller").evaluate("(view) => view.scrollTo(0, 0)")
