@@ -2,6 +2,8 @@
 
 import base64
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -107,8 +109,11 @@ async def test_deleting_leaves_no_trace_in_the_sqlite_files(serve, store):
         await chat.ask("zanzibar " * 900, attachments=[Attachment("a.txt", b"zanzibar notes")])
         await Chat(chat.backend).ask("survivor")
         assert await titles(chat.backend, "zanzibar")
+        with closing(sqlite3.connect(store)) as db:
+            [(record,), (other,)] = db.execute("SELECT record FROM turns ORDER BY number")
         await chat.backend.delete(chat.id)
     on_disk = b"".join(path.read_bytes() for path in Path(store).parent.glob("*") if path.is_file())
+    assert (other in on_disk, record[20:60] in on_disk) == (True, False)
     assert b"survivor" in on_disk
     assert b"anzibar" not in on_disk
 

@@ -2,17 +2,15 @@
 
 from typing import NamedTuple
 
-import msgspec
-
 from inkset.conversation.reducer import Reducer
 from inkset.conversation.turns import IN_CONTEXT, Conversation, Turn
 from inkset.store import conversations, log, turns
 from inkset.store.database import Connection, Row
+from inkset.store.packing import packed, unpacked
 from inkset.store.turns import TurnRow
 
 PAGE = 20
 _LONGEST_HISTORY = 2000  # turns, for when they hold next to no text
-_decoder = msgspec.json.Decoder(Turn)
 
 
 class Fold(NamedTuple):
@@ -72,7 +70,7 @@ def fold_of(turn: Turn) -> Fold:
     if turn.state in IN_CONTEXT:
         parts = turn.prompt.parts + turn.answer.parts
         size = sum(len(p.plain_text) + len((p.call and p.call.result) or "") for p in parts)
-    return Fold(msgspec.json.encode(turn), size)
+    return Fold(packed(turn), size)
 
 
 def save_fold(db: Connection, row: TurnRow, fold: Fold) -> bool:
@@ -90,8 +88,8 @@ def save_fold(db: Connection, row: TurnRow, fold: Fold) -> bool:
 def _turn(db: Connection, key: str, row: Row) -> Turn:
     record, folded = row
     try:
-        turn = _decoder.decode(record)
-    except (msgspec.DecodeError, UnicodeError) as error:
+        turn = unpacked(record)
+    except ValueError as error:
         raise log.corrupt(key, error) from error
     if not folded:
         reducer = Reducer(Conversation(turns=[turn]))

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import msgspec
-
 from inkset.conversation.errors import InksetError
 from inkset.conversation.turns import State, Turn
 from inkset.store.database import Connection
+from inkset.store.packing import packed
 
 
 class TurnRow(NamedTuple):
@@ -96,7 +95,7 @@ def add(
         "INSERT INTO turns (conversation, id, parent, position, state, digest, attended, seconds,"
         " folded, size, record) VALUES (?, ?, ?, ?, 'queued', ?, ?, ?, 0, 0, ?)",
         *(key, turn.id, turn.parent, turn.position, digest, int(attended), seconds),
-        msgspec.json.encode(turn),
+        packed(turn),
     )
     return get(db, key, turn.id)
 
