@@ -50,19 +50,21 @@ class Running:
             await answer(dict(scope), receive, send)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answered = False
+        last: Message = {}
 
         def tracked_send(message: Message) -> Awaitable[None]:
-            nonlocal answered
-            answered = True
+            nonlocal last
+            last = message
             return send(message)
 
         try:
             await self._route(HTTPConnection(scope), receive, tracked_send)
+            if last.get("more_body"):  # its token was revoked
+                await send({"type": "http.response.body"})
         except ClientDisconnect:
             pass
         except Exception as error:
-            if answered:
+            if last:
                 raise
             await refuse(_explained(error), scope, receive, send)
 

@@ -17,11 +17,13 @@ from inkset.conversation.errors import InksetError
 from inkset.server.app import App
 from inkset.server.guards import HOW_TO_IDENTIFY
 from inkset.server.heads import BoundedHeads
+from inkset.server.page_sockets import PageSockets
 from inkset.store import tokens
 from inkset.store.store import database_at
 
 SETTINGS: dict[str, Any] = {
     "http": BoundedHeads,
+    "ws": PageSockets,
     "log_config": None,
     "access_log": False,
     "proxy_headers": False,  # the guards must see the real peer
