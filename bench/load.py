@@ -102,12 +102,14 @@ def together(server: Server, route: str, prompt: str, streams: int, spread: floa
     return uvloop.run(run())
 
 
-def cpu_per_delta(server: Server, route: str, streams: int, count: int, rate: int) -> float:
+def cpu_per_delta(
+    server: Server, route: str, streams: int, count: int, rate: int, spread: float = 1.0
+) -> float:
     """Microseconds, with the folding and indexing that follow a turn."""
     together(server, route, "20 100", streams=20, spread=0.2)
     time.sleep(0.3)
     before = server.cpu_seconds()
-    turns = together(server, route, f"{count} {rate}", streams)
+    turns = together(server, route, f"{count} {rate}", streams, spread)
     settle(server)
     used = server.cpu_seconds() - before
     for arrivals in turns:

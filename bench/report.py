@@ -9,7 +9,7 @@ class Figure:
     """`ours` against `theirs`, where less is better.
 
     Give `better` for "at least this many times less than theirs", or `within` for "at most this
-    many times theirs". With neither, the figure has no goal.
+    many times theirs". Where more is better, give `at_least`. With none, it has no goal.
     """
 
     measure: str
@@ -19,10 +19,11 @@ class Figure:
     theirs: float
     better: float | None = None
     within: float | None = None
+    at_least: float | None = None
 
     @property
     def ratio(self) -> str:
-        if self.within is None and self.ours < self.theirs:
+        if not (self.within or self.at_least) and self.ours < self.theirs:
             return f"{self.theirs / max(self.ours, 1e-9):,.1f}x less"
         return f"{self.ours / self.theirs:,.2f}x"
 
@@ -32,6 +33,8 @@ class Figure:
             met, goal = self.ours * self.better <= self.theirs, f"{self.better:g}x less"
         elif self.within:
             met, goal = self.ours <= self.theirs * self.within, f"at most {self.within:g}x"
+        elif self.at_least:
+            met, goal = self.ours >= self.theirs * self.at_least, f"at least {self.at_least:g}x"
         else:
             return ""
         return goal if met else f"{goal}: **missed**"

@@ -52,13 +52,13 @@ class Server:
 
 
 @contextmanager
-def started(*command: object, provider: Server | None = None) -> Iterator[Server]:
+def started(*command: object, provider: Server | None = None, **variables: str) -> Iterator[Server]:
     """Run a command that takes its port last, until it answers HTTP."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("INKSET_", "OPENAI_"))}
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
-        environment |= {"INKSET_STORE": f"{folder}/store.db", "OPENAI_API_KEY": "none"}
+        environment |= {"INKSET_STORE": f"{folder}/store.db", "OPENAI_API_KEY": "none"} | variables
         environment |= {"OPENAI_BASE_URL": f"{provider.url}/v1"} if provider else {}
         start = time.perf_counter()
         arguments = [*map(str, command), str(port)]
@@ -89,6 +89,12 @@ def inkset(provider: Server, *options: str):
     """As a user runs it, with storage on."""
     options = options if "--app" in options else ("--model", "openai:scripted", *options)
     return started(sys.executable, "-m", "inkset", "serve", *options, "--port", provider=provider)
+
+
+def inkset_on(provider: Server, agent: str, *options: str):
+    """With one of the agents in apps.py."""
+    serve = (sys.executable, "-m", "inkset", "serve", "bench.apps:app", *options, "--port")
+    return started(*serve, provider=provider, BENCH_AGENT=agent)
 
 
 def named(provider: Server, name: str):
