@@ -128,7 +128,7 @@ def _start_ups(server: servers.Server, model: ScriptedModel) -> Iterator[Figure]
         "`ask` with its own backend": _seconds("-m", "inkset", "ask", "say", store, *own),
         "`chat`, to its end": _seconds("-m", "inkset", "chat", "--url", server.url),
     }
-    for command in (("web", "--url", server.url), ("gallery",)):
+    for command in (("web", *own), ("gallery",)):
         with servers.started(sys.executable, "-m", "inkset", *command, "--port") as started:
             times[f"`{command[0]}`, to ready"] = started.seconds_to_ready
     for what, seconds in times.items():

@@ -71,7 +71,8 @@ def started(*command: object, provider: Server | None = None, **variables: str) 
                     time.sleep(0.005)
                 yield Server(port, process, time.perf_counter() - start, folder)
             finally:
-                process.kill()
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
 
 
 def _answers(port: int) -> bool:
