@@ -23,9 +23,18 @@ AT = f"/api/conversations/{CONVERSATION}"
 MESSAGE = {"id": "m", "role": "user", "content": "hi", "parts": [{"type": "text", "text": "hi"}]}
 # What any route asks for, so that the walk needs to know nothing of a new one.
 BODY = {
-    "text": "hi", "title": "hi", "call_id": "a", "approved": True, "token": "none",
-    "sessionId": CONVERSATION, "message": "hi", "messages": [MESSAGE],
-    "threadId": CONVERSATION, "runId": "r", "id": CONVERSATION, "trigger": "submit-message",
+    "text": "hi",
+    "title": "hi",
+    "call_id": "a",
+    "approved": True,
+    "token": "none",
+    "sessionId": CONVERSATION,
+    "message": "hi",
+    "messages": [MESSAGE],
+    "threadId": CONVERSATION,
+    "runId": "r",
+    "id": CONVERSATION,
+    "trigger": "submit-message",
 }
 OPEN_TO_ALL = {"/", "/c/{conversation}", "/api/health", "/api/openapi.json", "/api/session"}
 OPEN_TO_ALL |= {"/page/preview", "/page/{name}.{extension}"}
