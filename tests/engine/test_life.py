@@ -211,3 +211,19 @@ async def test_another_backend_can_follow_queue_behind_and_stop_a_turn(open_chat
     await until(lambda: here.finished == ["slow"])
     await chat.once(queued, lambda turn: turn.ended)
     assert there.history == [("slow", "so far")]
+
+
+@pytest.mark.parametrize("events", [call("a", ask=True), call("a", ask=True)[-1:]])
+async def test_asking_again_or_about_no_call_fails_the_turn(open_chat, events):
+    chat = await open_chat(Script(go=events))
+    turn = await chat.ask("go", attended=False)
+    assert (turn.error.code, "'a'" in turn.error.message) == ("invalid_event", True)
+
+
+async def test_an_agent_that_is_declined_for_ever_meets_one_deadline(open_chat):
+    async def nagging(request):
+        for event in call(str(len(request.answer.parts)), ask=True):
+            yield event
+
+    chat = await open_chat(nagging, limits=Limits(turn_seconds=0.5))
+    assert (await chat.ask("go", attended=False)).error.code == "deadline"

@@ -144,3 +144,17 @@ async def test_running_turns_and_streams_are_limited_for_each_user_and_in_all(se
     with closing(begin(url, "GET", events, None, as_a)) as stream:
         assert stream.getresponse().status == 200
         assert fetch(url, "GET", events, None, as_a).status == 429
+
+
+@pytest.mark.parametrize(
+    ("filler", "status", "cause"),
+    [
+        (b"[" * 100_000 + b"]" * 100_000, 400, "nested"),
+        (b"[%b[]]" % (b"[]," * 10**6), 413, "values"),
+    ],
+    ids=["deep", "wide"],
+)
+def test_a_body_that_is_too_deep_or_too_wide_is_refused(serve, filler, status, cause):
+    path = f"/api/conversations/{'c' * 32}/turns/{'d' * 32}"
+    reply = fetch(serve(Script()), "PUT", path, b'{"text": "hi", "other": %b}' % filler)
+    assert (reply.status, cause in reply.json()["error"]["message"]) == (status, True)

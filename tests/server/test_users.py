@@ -127,6 +127,8 @@ async def test_a_token_is_stored_hashed_and_revoking_it_ends_its_streams(serve, 
         await session.settled((await session.send("hi")).id)
         async with Client(url, token=bob) as other:
             assert (await other.conversations()).conversations == []
+            assert (await other.conversations("h")).conversations == []
+            assert len((await client.conversations("h")).conversations) == 1
         assert inkset("token", "revoke", "ada", "--store", store).returncode == 0
         await until(lambda: session.link == "refused")
         assert session.problem.code == "unidentified"

@@ -3,15 +3,20 @@
 import base64
 import json
 import sqlite3
+import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from inkset import Attachment, Capacity, InksetError, file_part
+from inkset import Attachment, Capacity, InksetError, file_part, new_id
+from inkset.conversation.attachments import prepared
 from inkset.conversation.export import export
+from inkset.testing import connect
 from tests.support.agents import Script
 from tests.support.chats import Chat, chat_at, fetch
+from tests.support.needs import ROOT
+from tests.support.processes import Server
+from tests.support.waiting import until
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 LETTER = (
@@ -104,18 +109,35 @@ async def test_a_deleted_conversation_cannot_be_listed_found_or_read(open_chat):
             await read
 
 
-async def test_deleting_leaves_no_trace_in_the_sqlite_files(serve, store):
-    async with chat_at(serve(Script())) as chat:
-        await chat.ask("zanzibar " * 900, attachments=[Attachment("a.txt", b"zanzibar notes")])
-        await Chat(chat.backend).ask("survivor")
-        assert await titles(chat.backend, "zanzibar")
-        with closing(sqlite3.connect(store)) as db:
-            [(record,), (other,)] = db.execute("SELECT record FROM turns ORDER BY number")
-        await chat.backend.delete(chat.id)
-    on_disk = b"".join(path.read_bytes() for path in Path(store).parent.glob("*") if path.is_file())
-    assert (other in on_disk, record[20:60] in on_disk) == (True, False)
-    assert b"survivor" in on_disk
-    assert b"anzibar" not in on_disk
+@pytest.mark.parametrize("backing_up", [False, True])
+async def test_deleting_leaves_no_trace_in_the_sqlite_files(store, backing_up):
+    def on_disk():
+        # In another process: closing the file here would drop our connection's locks.
+        files = [store, f"{store}-wal"]
+        return subprocess.run(["cat", *files], check=True, capture_output=True).stdout
+
+    with Server("tests.support.slow_app:app", "--store", store, cwd=ROOT) as server:
+        async with chat_at(server.url) as chat:
+            await chat.ask("zanzibar " * 900, attachments=[Attachment("a.txt", b"zanzibar notes")])
+            for _ in range(8):  # an index that takes several steps to merge
+                await Chat(chat.backend).ask(
+                    " ".join(["survivor", *(new_id() for _ in range(9000))])
+                )
+            assert await titles(chat.backend, "zanzibar")
+            with closing(sqlite3.connect(store)) as db:
+                db.execute("BEGIN" if backing_up else "SELECT 1")
+                [(record,), *_] = db.execute("SELECT record FROM turns ORDER BY number")
+                assert record[20:60] in on_disk()
+                await chat.backend.delete(chat.id)
+                assert (await Chat(chat.backend).ask("meanwhile")).state == "completed"
+                db.rollback()
+                await until(lambda: not db.execute("SELECT * FROM erasing").fetchall())
+            left = on_disk()
+            assert (b"survivor" in left, b"anzibar" in left, record[20:60] in left) == (
+                True,
+                False,
+                False,
+            )
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -131,6 +153,31 @@ async def test_a_text_file_reaches_the_agent_as_the_same_text(serve, encoding, e
         assert (
             await chat.ask("", attachments=[Attachment("brief.txt", data)])
         ).answer.text == LETTER
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "utf-8") for text in ("x = 1 ± 2°C", "£5", "\x1b[31mred\x1b[0m", "")),
+        *((text, "cp1252") for text in ("Müller;Köln", "très déçu", "Não há ações", "tea,3 €")),
+        ("a,b\n" * 90_000 + "Müller,3", "cp1252"),
+        ("Привет, как дела? Это обычный текст.", "cp1251"),
+        ("今日は良い天気ですね。散歩に行きましょう。", "shift_jis"),
+    ],
+    ids=lambda value: ascii(value[-12:]),
+)
+def test_a_file_with_few_accents_or_in_another_script_is_read_right(text, encoding):
+    assert prepared("a.txt", text.encode(encoding), images=False).data.decode() == text
+
+
+async def test_a_megabyte_of_marks_or_backticks_is_searched_and_exported():
+    """Each once took minutes, so the tests' own time limit is what would fail this."""
+    async with connect(Script()) as backend:
+        chat = Chat(backend)
+        await chat.ask("zalgo" + "\u0301" * 250_000 + "\u0316" * 250_000)
+        await chat.ask("`" * 1_000_000 + "x`")
+        assert await titles(backend, "zalgo")
+        assert len(await export(backend, chat.id, "markdown")) > 4_000_000
 
 
 @pytest.mark.parametrize(

@@ -37,10 +37,17 @@ def prepared(name: str, data: bytes, *, images: bool) -> Prepared:
             raise InksetError("unsupported", f"{name} is an image, and this model takes only text.")
         return Prepared("image", media_type, data)
 
-    from charset_normalizer import from_bytes
+    from chardet import EncodingEra, detect
 
-    text = from_bytes(data).best()
-    if text is None or "\0" in str(text) or data.startswith(b"%PDF-"):
+    encoding = detect(
+        data.replace(b"\x1b[", b""),  # a log in colour is not binary
+        encoding_era=EncodingEra.MODERN_WEB,
+        max_bytes=MAX_ATTACHMENT_BYTES,
+        prefer_superset=True,
+        no_match_encoding=None,
+    )["encoding"]
+    if encoding is None:
         takes = "text files, and PNG, JPEG, GIF or WebP images" if images else "text files"
         raise InksetError("unsupported", f"{name} can't be attached: this model takes {takes}.")
-    return Prepared("file", "text/plain", re.sub(r"\r\n?", "\n", str(text)).encode())
+    text = data.decode(encoding, "replace")  # a file may end in the middle of a character
+    return Prepared("file", "text/plain", re.sub(r"\r\n?", "\n", text).encode())

@@ -49,7 +49,7 @@ def _blocks(message: Message) -> list[str]:
 def _closed(part: Part) -> str:
     """A part's text, with the end of a code block that was cut off, lest it swallow the rest."""
     text, open_fence = part.plain_text, ""
-    for fence, info in re.findall(r"^ {0,3}(`{3,}(?!.*`)|~{3,})(.*)", text, re.MULTILINE):
+    for fence, info in re.findall(r"^ {0,3}(`{3,}+(?!.*`)|~{3,})(.*)", text, re.MULTILINE):
         if not open_fence:
             open_fence = fence
         elif fence.startswith(open_fence) and not info.strip():

@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 from inkset.conversation.backend import Accepts, Attachment, Backend, Batch, Prompt
@@ -126,7 +126,8 @@ class Account(Backend):
             commit.batches.append((key, Batch(conversations.delete(commit.db, key))))
 
         await self._submit(delete, key)
-        await self._store.erase_deleted()
+        with suppress(InksetError):  # it is deleted, and the sweep goes on with the rest
+            await self._store.erase_deleted()
 
     async def file(self, conversation: str, file: str) -> bytes:
         key = self._key(conversation)

@@ -77,3 +77,4 @@ class Engine:
         await self.upkeep.fail_orphans()
         await self.upkeep.forget_failures()
         await self.upkeep.fold()
+        await self.store.erase_deleted()

@@ -25,7 +25,9 @@ class Life:
     database: Database
     version: str | None
 
-    def start(self, commit: Commit, row: TurnRow, *carried: e.Event) -> None:
+    def start(
+        self, commit: Commit, row: TurnRow, *carried: e.Event, due: float | None = None
+    ) -> None:
         """Give this process the turn to run."""
         resumed = row.state == "waiting"
         row = self._move(
@@ -34,7 +36,7 @@ class Life:
             "running",
             e.TurnStarted(row.id, row.parent),
             owner=self.database.owner,
-            due=time.time() + row.seconds,
+            due=due or time.time() + row.seconds,
             saved_by=row.saved_by if resumed else self._inherited_state(commit, row),
         )
         if carried:
@@ -59,7 +61,7 @@ class Life:
         if undecided and not row.attended:
             commit.log(row, *(e.ApprovalDecided(row.id, call.id, False) for call in undecided))
         if not (undecided and row.attended):
-            self.start(commit, row)
+            self.start(commit, row, due=lease.turn.due)  # it never waited, so its time runs on
 
     def fail(self, commit: Commit, key: str, token: str, error: Error) -> None:
         if row := self._held(commit, key, token):

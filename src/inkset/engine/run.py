@@ -9,6 +9,7 @@ import msgspec
 from inkset.conversation import events as e
 from inkset.conversation.agent import Agent, Request
 from inkset.conversation.errors import InksetError
+from inkset.engine.approvals import Approvals
 from inkset.engine.commit import Commit, Lease
 from inkset.engine.limits import Limits
 from inkset.engine.outbox import Outbox
@@ -23,7 +24,7 @@ class Run:
     def __init__(self, lease: Lease, writer: Writer, limits: Limits) -> None:
         self.lease = lease
         self.outbox = Outbox(lease)
-        self.asked = False  # for an approval
+        self.approvals = Approvals()
         self.abandoned = False
         self._writer = writer
         self._limits = limits
@@ -47,6 +48,7 @@ class Run:
             message = "An agent is an `async def` function that yields text or events."
             raise InksetError("invalid_agent", message)
         self.outbox.size = sum(len(part.text) for part in request.answer.parts)
+        self.approvals.resume(request.answer)
         try:
             await self._drain(stream)
         finally:
@@ -86,7 +88,7 @@ class Run:
     async def _prepared(self, event: e.Event) -> e.Event:
         if self.trace:
             self.trace.observe(event)
-        self.asked |= isinstance(event, e.ApprovalRequested)
+        self.approvals.note(event)
         if not isinstance(event, e.PartStarted) or (data := event.data) is None:
             return event
         if len(data) > self._limits.body_bytes:

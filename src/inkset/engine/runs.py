@@ -96,7 +96,8 @@ class Runs:
 
     async def _run(self, run: Run) -> None:
         loop = asyncio.get_running_loop()
-        deadline = loop.call_later(run.lease.turn.seconds, self._fail, run, PAST_DEADLINE)
+        seconds = (run.lease.turn.due or 0) - time.time()
+        deadline = loop.call_later(seconds, self._fail, run, PAST_DEADLINE)
         state = failure = None
         try:
             history_bytes = (await self.capacity()).history_bytes
@@ -125,7 +126,7 @@ class Runs:
             if error := run.outbox.lost or failure:
                 self._life.fail(commit, key, token, error)
             else:
-                self._life.finish(commit, run.lease, state, run.asked)
+                self._life.finish(commit, run.lease, state, run.approvals.asked)
 
         def ended(commit: asyncio.Future[None]) -> None:
             self.abandon(key, token)

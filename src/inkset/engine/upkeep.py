@@ -115,7 +115,7 @@ class Upkeep:
 def _save(folds: list[Folded], commit: Commit) -> None:
     for row, fold, words in folds:
         if records.save_fold(commit.db, row, fold):
-            search.index_turn(commit.db, row.number, words)
+            search.index_turn(commit.db, row.key, row.number, words)
 
 
 def _news(

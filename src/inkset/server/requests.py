@@ -13,6 +13,7 @@ from inkset.engine.engine import Engine
 T = TypeVar("T")
 ENGINE, USER = "inkset.engine", "inkset.user"
 SMALL_BODY = 32 * 1024
+_MOST_VALUES = 1_500_000
 _SLOWEST_BYTES_A_SECOND = 10_000
 
 
@@ -30,6 +31,9 @@ def account_of(connection: HTTPConnection) -> Account:
 
 async def read_json(request: Request, shape: type[T], limit: int | None = None) -> T:
     body = await _read(request, limit or engine_of(request).limits.body_bytes)
+    # Decoding holds up everyone, for a time that follows the values and not the bytes.
+    if len(body) > _MOST_VALUES and sum(map(body.count, b",[{")) > _MOST_VALUES:
+        raise InksetError("too_large", f"The body has over {_MOST_VALUES:,} values.")
     try:
         return msgspec.json.decode(body, type=shape)
     except RecursionError:

@@ -1,6 +1,7 @@
 """Runs an app on uvicorn: in the foreground, or on a thread beside a client."""
 
 import asyncio
+import gc
 import socket
 import sys
 import threading
@@ -93,6 +94,7 @@ def url_of(listener: socket.socket) -> str:
 
 def serve(app: App, listener: socket.socket, on_ready: Callable[[], object]) -> None:
     server = _Server(app)
+    gc.freeze()  # what was imported stays, so no collection need pause to walk it
     with listener, server.runner() as runner:
         runner.run(server.serve_app(listener, on_ready))
 

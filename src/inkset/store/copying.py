@@ -64,7 +64,7 @@ def _index(reader: Connection, writer: Connection) -> None:
     for rows in _pages(reader, "turns", "number, conversation, id"):
         for number, key, id in rows:
             search.index_turn(
-                writer, number, words_of(search.text_of(records.load(reader, key, id)))
+                writer, key, number, words_of(search.text_of(records.load(reader, key, id)))
             )
     for rows in _pages(reader, "conversations", "key, title"):
         for key, title in rows:

@@ -33,7 +33,7 @@ class Connection(Protocol):
         """After turns were inserted with their numbers: number new ones from the highest."""
 
     def erase_deleted(self) -> None:
-        """Outside a transaction: leave no copy of deleted rows, as far as the database can."""
+        """Outside a transaction: one short step towards leaving no copy of deleted rows."""
 
     def close(self) -> None: ...
 

@@ -4,9 +4,11 @@ A turn's text is document 2n, where n is its number. A title that the user gave 
 document 2n + 1 of the conversation's first turn.
 """
 
+import zlib
+
 from inkset.conversation.turns import Listing, Summary, Turn
 from inkset.store import records
-from inkset.store.conversations import bad_cursor, id_of
+from inkset.store.conversations import bad_cursor, id_of, user_of
 from inkset.store.database import Connection
 from inkset.store.words import excerpt, words_of
 
@@ -19,15 +21,15 @@ def text_of(turn: Turn) -> str:
     return "\n".join([turn.prompt.text, turn.answer.text, *names])
 
 
-def index_turn(db: Connection, number: int, words: list[str]) -> None:
-    db.index(2 * number, words)
+def index_turn(db: Connection, key: str, number: int, words: list[str]) -> None:
+    db.index(2 * number, _owned(user_of(key), words))
 
 
 def index_title(db: Connection, key: str, title: str) -> None:
     [(first,)] = db.run(
         "SELECT number FROM turns WHERE conversation = ? ORDER BY position LIMIT 1", key
     )
-    db.index(2 * first + 1, words_of(title))
+    db.index(2 * first + 1, _owned(user_of(key), words_of(title)))
 
 
 def unindex(db: Connection, key: str) -> None:
@@ -41,7 +43,7 @@ def search(db: Connection, user: str, query: str, cursor: str | None) -> Listing
         raise bad_cursor()
     if not (words := words_of(query, query=True)[:_MOST_WORDS]):
         return Listing([])
-    matches, expression = db.matching(words)
+    matches, expression = db.matching(_owned(user, words))
     rows = db.run(
         f"SELECT key, title, updated, max(document) FROM ({matches}) AS matches"
         " CROSS JOIN turns CROSS JOIN conversations"
@@ -56,3 +58,9 @@ def search(db: Connection, user: str, query: str, cursor: str | None) -> Listing
             [(summary.turn,)] = db.run("SELECT id FROM turns WHERE number = ?", document // 2)
             summary.excerpt = excerpt(text_of(records.load(db, key, str(summary.turn))), words[0])
     return Listing(page, str(rows[PAGE - 1][3]) if len(rows) > PAGE else None)
+
+
+def _owned(user: str, words: list[str]) -> list[str]:
+    """Each user has words of their own, so that nobody's search reads another's matches."""
+    mark = f"§{zlib.crc32(user.encode()):08x}" if user else ""
+    return [mark + word for word in words]

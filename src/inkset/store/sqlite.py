@@ -20,10 +20,14 @@ _SPELLING = {
     "serial_key": "INTEGER PRIMARY KEY AUTOINCREMENT",
     "bytes": "BLOB",
     "clustered": "WITHOUT ROWID",
-    "search_table": "CREATE VIRTUAL TABLE search USING fts5(words, tokenize=ascii, detail=none)",
+    "search_table": (
+        "CREATE VIRTUAL TABLE search USING fts5(words, tokenize=ascii, detail=none);"
+        " CREATE TABLE erasing (pages INTEGER NOT NULL)"
+    ),
 }
 _BUSY_SECONDS = 10
 _ROWS_PER_INSERT = 128
+_PAGES_PER_ERASURE = 250
 _ERRORS = {
     sqlite3.SQLITE_FULL: ("store_full", "Free some disk space."),
     sqlite3.SQLITE_READONLY: ("store_read_only", "Make it writable, or choose another store."),
@@ -86,8 +90,9 @@ class SqliteConnection:
 
     def unindex(self, documents: list[int]) -> None:
         self.run("DELETE FROM search WHERE rowid = ANY(?)", documents)
-        # Until its segments are merged, FTS5 only marks words as deleted.
-        self.run("INSERT INTO search (search) VALUES ('optimize')")
+        # FTS5 keeps deleted words until all of it is merged, which a negative count starts.
+        self.run("DELETE FROM erasing")
+        self.run("INSERT INTO erasing VALUES (?)", -_PAGES_PER_ERASURE)
 
     def matching(self, words: Sequence[str]) -> tuple[str, str]:
         expression = " ".join(f'"{word}"' for word in words) + "*"
@@ -97,7 +102,21 @@ class SqliteConnection:
         """SQLite does that by itself."""
 
     def erase_deleted(self) -> None:
-        self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if not self.run("SELECT 1 FROM erasing"):
+            return
+        with self.transaction("write"):
+            before = self._db.total_changes
+            self.run("INSERT INTO search (search, rank) SELECT 'merge', pages FROM erasing")
+            merged = self._db.total_changes - before < 2  # FTS5's sign of no work
+            self.run("UPDATE erasing SET pages = ?", 0 if merged else _PAGES_PER_ERASURE)
+        # The WAL has old copies of pages. A reader, such as a backup, must not hold up the writer.
+        self._execute("PRAGMA busy_timeout = 0")
+        try:
+            [(busy, _, _)] = self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self._execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        if not busy:
+            self.run("DELETE FROM erasing WHERE pages = 0")
 
     def close(self) -> None:
         self._db.close()

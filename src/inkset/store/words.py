@@ -7,6 +7,8 @@ import regex
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"([{_UNSPACED}]+)|([[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+)", regex.V1)
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
+# Normalising sorts each run of marks in quadratic time. A slice ends at a space, if one is near.
+_SLICE = regex.compile(r".{1,200}\S{0,100}", regex.S)
 _STROKED = str.maketrans("øłđı", "oldi")  # Unicode does not take these apart
 _LONGEST = 64
 
@@ -14,8 +16,12 @@ _LONGEST = 64
 def plain(text: str) -> str:
     if text.isascii():
         return text.lower()
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_STROKED)
+    return "".join(map(_bare, _SLICE.findall(text))).translate(_STROKED)
+
+
+def _bare(text: str) -> str:
+    apart = unicodedata.normalize("NFKD", text).casefold()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", apart))
 
 
 def words_of(text: str, *, query: bool = False) -> list[str]:
