@@ -167,3 +167,14 @@ async def test_pacing_can_be_turned_off_for_one_session_or_for_all(serve, monkey
         monkeypatch.setattr(Session, "default_pacing", None)
         assert await deltas() == 1
         assert await deltas(pacing=Pacing()) > 1
+
+
+async def test_a_delete_in_mid_answer_leaves_the_sender_ready(serve, view):
+    model = await view(serve(Script(slow=["one ", Pause()])))
+    deleted = asyncio.Event()
+    model.deleted.listen(deleted.set)
+    await say(model, "slow", "Generating")
+    await model.backend.delete(model.conversation_id)
+    await until(deleted.is_set)
+    assert (model.status.text, model.turns) == ("Ready", [])
+    await say(model, "again")

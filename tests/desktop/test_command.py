@@ -8,8 +8,9 @@ import sys
 import pytest
 
 from tests.support.agents import Script
-from tests.support.needs import program
-from tests.support.processes import inkset
+from tests.support.chats import fetch
+from tests.support.needs import ROOT, program
+from tests.support.processes import Server, inkset
 from tests.support.waiting import PATIENCE
 from tests.support.window import Window
 
@@ -66,10 +67,18 @@ def test_it_takes_an_x_servers_keys_and_clicks_and_quits_cleanly(display, open_w
     assert window.process.wait(PATIENCE) == 0
 
 
-def test_it_runs_a_backend_of_its_own(store):
+def test_it_runs_a_backend_of_its_own_and_closing_stops_and_saves_the_answer(store):
     with Window("--app", "tests.support.slow_app:app", "--store", store) as window:
         window.send("hello")
         window.wait(lambda: window.answers == ["None []"])
+        window.send("count")
+        window.wait_for("3 3 3")
+        conversation = window.conversation
+        window.process.terminate()
+        assert window.process.wait(PATIENCE) == 0
+    with Server("tests.support.slow_app:app", "--store", store, cwd=ROOT) as server:
+        turns = fetch(server.url, "GET", f"/api/conversations/{conversation}").json()["turns"]
+    assert [turn["state"] for turn in turns] == ["completed", "stopped"]
 
 
 @on_linux

@@ -98,10 +98,10 @@ def test_what_the_model_cannot_take_is_refused_by_name_and_the_draft_is_kept(ope
     window = open_window(TextOnly())
     window.type("my draft")
     window.ask("drop", "Conversation", *(str(tmp_path / n) for n in ["folder", "gone", *files]))
-    window.wait_for("folder can't be read")
+    window.wait_for("folder is not a file")
     assert window.find("problem").text.splitlines() == [
-        "folder can't be read: it is not a file.",
-        "gone can't be read: No such file or directory.",
+        f"{tmp_path / 'folder'} is not a file.",
+        f"Can't read {tmp_path / 'gone'}: No such file or directory.",
         "cat.png is an image, and this model takes only text.",
         "huge.txt is over the limit of 20 MiB.",
     ]

@@ -138,12 +138,13 @@ def test_errors_are_shown_with_a_retry_where_it_can_help(open_window):
     )
     window = open_window(agent)
     window.send("flaky")
-    window.wait_for_status("Failed: It went <away>.")
+    window.wait_for("It went <away>.")
+    assert (window.status, window.text.count("It went <away>.")) == ("Failed", 1)
     assert (window.texts("notice"), window.answers) == (["The cache is stale"], ["So far"])
     agent.steps["flaky"] = ["Fine"]
-    window.click("Try again")
+    window.click("Retry")
     window.wait(lambda: window.answers == ["Fine"])
     window.send("long")
-    window.wait_for_status("Failed: Too long.")
+    window.wait_for("Too long.")
     assert "Too long." in window.find("turn").text
-    assert not window.controls("Try again")
+    assert len(window.controls("Retry")) == 1  # the answer before it has one

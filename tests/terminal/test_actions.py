@@ -191,34 +191,35 @@ def test_export_writes_markdown_or_json_and_overwrites_nothing(chat, tmp_path):
     assert "\x1b]52;c;ZWNobyBrZWVwIHRoaXM=\x07" in terminal.output
 
 
-def test_delete_asks_first_and_takes_the_typed_history_with_it(chat, tmp_path):
-    def history():
-        files = (tmp_path / "xdg_state_home").rglob("*")
-        return "".join(file.read_text() for file in files if file.is_file())
-
+def test_delete_asks_first_and_takes_the_typed_history_with_it(chat):
     def listed():
         return fetch(terminal.url, "GET", "/api/conversations").json()["conversations"]
 
     terminal = chat(Script())
-    converse(terminal, "my secret")
-    terminal.enter("/delete")
-    terminal.enter("n")
-    terminal.see("Nothing was deleted.")
-    assert listed()
-    assert "my secret" in history()
-    terminal.enter("/delete")
-    terminal.enter("y")
-    terminal.see("Live at", 2)
-    assert listed() == []
-    assert "my secret" not in history()
-
-
-def test_a_prompt_that_is_typed_ahead_is_kept_with_its_own_conversation(chat, tmp_path):
-    terminal = chat(Script())
     converse(terminal, "elsewhere")
-    terminal.type("/new\rmy secret\r")
+    terminal.type("/new\rmy secret\r")  # typed ahead, and still kept with its own conversation
     terminal.see("Completed and saved", 2)
+    terminal.type("/delete\rn\r")
+    terminal.see("Nothing was deleted.")
+    assert len(listed()) == 2
     terminal.type("/delete\ry\r")
     terminal.see("Live at", 3)
-    files = [file for file in (tmp_path / "xdg_state_home").rglob("*") if file.is_file()]
-    assert ["my secret" in file.read_text() for file in files] == [False]
+    assert len(listed()) == 1
+    assert "Another client" not in terminal.text
+    terminal.press("up")
+    terminal.see("┃ /new")
+
+
+def test_a_delete_from_another_client_is_told_and_leaves_no_prompt_behind(chat, tmp_path):
+    terminal = chat(Script(secret=["So far", Pause()]))
+    converse(terminal, "elsewhere")
+    terminal.type("/new\rsecret\r")
+    terminal.see("So far")
+    fetch(terminal.url, "DELETE", f"/api/conversations/{terminal.conversation}")
+    terminal.see("Another client deleted this conversation.")
+    terminal.press("up")
+    terminal.see("┃ /new")
+    later = chat(terminal.url)
+    later.press("up")
+    later.see("┃ elsewhere")
+    assert not list((tmp_path / "xdg_state_home").rglob("*"))

@@ -55,6 +55,14 @@ def test_the_prompt_is_the_arguments_then_stdin_with_any_files(backend, tmp_path
     assert agent.history == [("only piped\n", "echo only piped\n")]
 
 
+def test_a_pipe_that_stays_open_is_waited_for_aloud(backend):
+    command = [*INKSET, "ask", "--url", backend(Script()), "Slow"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as process:
+        assert b"add </dev/null" in process.stderr.readline()
+        assert process.communicate(b"at last")[0] == b"echo Slow\n\nat last"
+
+
 def test_json_is_the_events_from_acceptance_to_end(backend):
     done = ask(backend(Script(go=["a\x9b\u2028b"])), "go", "--json")
     events = [json.loads(line) for line in done.stdout.decode("ascii").splitlines()]

@@ -29,6 +29,9 @@ from inkset import (
     file_part,
 )
 from inkset.conversation.errors import InksetError
+from inkset.conversation.messages import Part
+from inkset.conversation.turns import Turn, new_id
+from inkset.terminal.answer import AnswerView
 from inkset.testing import Pause
 from tests.support.agents import Script, asker
 from tests.support.chats import chat_at
@@ -167,3 +170,18 @@ async def test_another_client_can_decide(chat):
     terminal.see("Completed and saved")
     assert "a:True" in terminal.text
     assert "Allow" not in terminal.text
+
+
+def test_parts_that_wait_behind_an_open_one_add_nothing_to_a_drawing():
+    text = Part("text", "text", "Open", streaming=True)
+    turn = Turn(new_id(), "running")
+    turn.answer.parts.append(text)
+    view, tallest = AnswerView("page"), []
+    for number in range(1000):
+        turn.answer.parts.append(Part(str(number), "notice", f"n{number}", streaming=False))
+        tallest.append(len(view.draw(turn, 80).live))
+    assert tallest[-1] == tallest[200]
+    text.streaming = False
+    rows = ["".join(piece.text for piece in row) for row in view.draw(turn, 80).settled]
+    assert rows[1::2] == ["Open", *(f"! n{number}" for number in range(1000))]
+    assert not any(rows[::2])

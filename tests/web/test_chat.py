@@ -47,8 +47,8 @@ def test_a_failure_gives_its_reason_and_offers_retry_only_where_it_can_help(chat
         "b": InksetError("context_overflow", "Big."),
     }
     reader = chat(Script(**{prompt: [error] for prompt, error in errors.items()}))
-    reader.ask("a", "Failed: It broke.")
-    reader.ask("b", "Failed: Big.")
+    reader.ask("a", "Failed")
+    reader.ask("b", "Failed")
     expect(reader.turns.locator(".failure")).to_have_text(
         ["Failed: It broke.Retry", "Failed: Big."]
     )

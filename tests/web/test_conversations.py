@@ -181,3 +181,15 @@ def test_a_long_conversation_opens_at_its_end_and_older_turns_load_on_scroll(vis
         reader.page.get_by_role("searchbox").fill("needle")
         reader.page.locator("#conversations small").click()
         expect(reader.answers.get_by_text("echo needle")).to_be_in_viewport()
+
+
+def test_a_delete_from_another_client_empties_the_tab_and_its_list(chat):
+    reader = chat(Script(slow=["So far", Pause()]))
+    links = reader.page.locator("#conversations a")
+    reader.ask("slow", "Generating")
+    expect(links).to_have_text(["slow"])
+    url, _, conversation = reader.page.url.partition("/c/")
+    fetch(url, "DELETE", f"/api/conversations/{conversation}")
+    reader.sees("Ready")
+    expect(reader.turns).to_have_count(0)
+    expect(links).to_have_count(0)

@@ -78,7 +78,7 @@ def test_after_a_killed_server_the_page_holds_exactly_what_was_saved(visit, stor
         reader.sees(UNCONFIRMED)
         seen = reader.answers.text_content()
         server.start()
-        expect(reader.status).to_contain_text("Failed: ")
+        reader.sees("Failed")
         path = reader.page.url.replace(server.url + "/c/", "/api/conversations/")
         [part] = fetch(server.url, "GET", path).json()["turns"][0]["answer"]["parts"]
         assert reader.answers.text_content() == part["text"].strip()

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from inkset.cli.connecting import connected
+from inkset.cli.connecting import OwnClient, connected
 from inkset.cli.options import BackendOptions, ClientOptions
 from inkset.conversation.errors import InksetError, missing_extra
 
@@ -23,6 +23,7 @@ def desktop(*, client: ClientOptions | None = None, backend: BackendOptions | No
         async def chat() -> None:
             async with http:
                 await http.health()
-                await application.show(http, http.url, conversation)
+                own = isinstance(http, OwnClient)
+                await application.show(http, http.url, conversation, own_backend=own)
 
         application.run(chat())

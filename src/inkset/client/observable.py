@@ -13,6 +13,11 @@ class Observable:
         self.problem = ""
         """Why the last action failed."""
 
+    async def require(self, action: Awaitable[bool]) -> None:
+        """Raise the problem of one of this model's actions, for a caller that wants it raised."""
+        if not await action and self.problem:
+            raise InksetError("refused", self.problem)
+
     def _set(self, name: str, value: object) -> None:
         if getattr(self, name) != value:
             setattr(self, name, value)

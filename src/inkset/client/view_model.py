@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from inkset.client.command import Command
 from inkset.client.observable import Observable
 from inkset.client.session import Session
+from inkset.client.status import status_line
 from inkset.conversation.attachments import prepared
 from inkset.conversation.backend import Attachment, Backend, Prompt
 from inkset.conversation.errors import InksetError
@@ -21,6 +22,13 @@ from inkset.conversation.signal import Signal
 from inkset.conversation.turns import UNDER_WAY, Turn, checked_id, new_id
 from inkset.display import labels
 from inkset.display.pacer import Pacing
+
+
+class Standing(NamedTuple):
+    """A turn among its retries and edits."""
+
+    number: int = 1
+    siblings: int = 1
 
 
 class ChatViewModel(Observable):
@@ -45,6 +53,8 @@ class ChatViewModel(Observable):
         self.attended = attended  # whether anyone is there to decide on an approval
         self.session = Session(backend, conversation, pacing=pacing)
         self.applied: Signal[[Change]] = Signal()
+        self.deleted: Signal[[]] = Signal()
+        """The conversation was deleted, by any client. Its id now names an empty one."""
         self.conversation_id = self.session.id
         self.title = ""
         self.attachments: list[Attachment] = []
@@ -107,6 +117,10 @@ class ChatViewModel(Observable):
 
     def siblings(self, turn: Turn) -> list[Turn]:
         return self.session.conversation.siblings(turn)
+
+    def standing(self, turn: Turn) -> Standing:
+        ids = [sibling.id for sibling in self.siblings(turn)]
+        return Standing(ids.index(turn.id) + 1, len(ids))
 
     async def open(self, conversation: str) -> bool:
         """Resume a conversation by its id, or begin one under a new id."""
@@ -187,7 +201,7 @@ class ChatViewModel(Observable):
     async def _follow(self) -> None:
         self._unlisten = [
             self.session.listen(self._on_applied),
-            self.session.reloaded.listen(self._refresh),
+            self.session.reloaded.listen(self._on_reloaded),
             self.session.link_changed.listen(self._refresh),
         ]
         await self.session.__aenter__()
@@ -255,6 +269,14 @@ class ChatViewModel(Observable):
             self._refresh()
         self.applied.emit(change)
 
+    def _on_reloaded(self) -> None:
+        held = {turn.id for turn in self.session.conversation.turns}
+        gone = {turn.id for turn in self.turns} - held
+        self._sent -= gone  # these will never be seen to end
+        self._refresh()
+        if gone and not held:
+            self.deleted.emit()
+
     def _refresh(self) -> None:
         conversation = self.session.conversation
         turns = conversation.branch(self._chosen) or conversation.branch()
@@ -265,31 +287,10 @@ class ChatViewModel(Observable):
             self.changed.emit("turns")
             self.changed.emit("messages")
         self._set("meter", labels.context_meter(turns))
-        self._set("status", self._status())
+        self._set(
+            "status", status_line(self.session, turns, self.under_way, sending=bool(self._sent))
+        )
         self._refresh_commands()
 
     def _refresh_commands(self) -> None:
         self._set("commands", (self.send.can_run, self.stop.can_run, self.can_switch))
-
-    def _status(self) -> labels.StatusLine:
-        session = self.session
-        if session.link == "connecting":
-            return labels.CONNECTING
-        if session.link != "live":
-            line = labels.UNCONFIRMED if self.under_way else labels.RECONNECTING
-            if (problem := session.problem) is None or problem.code in (
-                "unreachable",
-                "shutting_down",
-            ):
-                return line
-            if session.link == "refused":
-                line = labels.DISCONNECTED
-            return line._replace(text=f"{line.text}. {problem.message}")
-        if self.under_way:
-            return self.status_of(self.under_way)
-        if self._sent:
-            return labels.SENDING
-        # A withdrawn prompt is not what became of the answer before it.
-        answered = (t for t in reversed(self.turns) if t.state != "canceled" or t.answer.parts)
-        last = next(answered, None)
-        return self.status_of(last) if last else labels.READY

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from qasync import QEventLoop  # type: ignore[import-untyped]
 
 from inkset.client.conversation_list import ConversationList
+from inkset.client.leaving import stop_everything
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.backend import Backend
 from inkset.desktop.bindings import Bindings
@@ -48,7 +49,9 @@ class Application(QApplication):
             return True
         return super().event(event)
 
-    async def show(self, backend: Backend, url: str, conversation: str | None) -> None:
+    async def show(
+        self, backend: Backend, url: str, conversation: str | None, *, own_backend: bool = False
+    ) -> None:
         """Returns when the window has been closed."""
         async with (
             ChatViewModel(backend, conversation) as chat,
@@ -61,5 +64,7 @@ class Application(QApplication):
             window.show()
             window.activateWindow()
             await window.closed.wait()
+            if own_backend:
+                await stop_everything(chat)
         window.deleteLater()
         self.settings.sync()

@@ -8,7 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMimeData
 from PySide6.QtGui import QImage, QImageWriter
 
-from inkset.conversation.attachments import MAX_ATTACHMENT_BYTES
+from inkset.client.files import read_attachment
+from inkset.conversation.errors import InksetError
 from inkset.desktop.bindings import Bindings
 
 
@@ -26,17 +27,16 @@ def attach_from(bindings: Bindings, data: QMimeData) -> None:
 
 
 async def attach_files(bindings: Bindings, paths: Iterable[Path]) -> None:
-    await _attach(bindings, [(path.name, partial(_read, path)) for path in paths])
+    await _attach(bindings, [(path.name, partial(read_attachment, path)) for path in paths])
 
 
 async def _attach(bindings: Bindings, sources: list[tuple[str, Callable[[], bytes]]]) -> None:
-    refusals = []
+    chat, refusals = bindings.chat, []
     for name, read in sources:
         try:
-            if not await bindings.chat.attach(name, await asyncio.to_thread(read)):
-                refusals.append(bindings.chat.problem)
-        except OSError as error:
-            refusals.append(f"{name} can't be read: {error.strerror or error}.")
+            await chat.require(chat.attach(name, await asyncio.to_thread(read)))
+        except InksetError as error:
+            refusals.append(error.message)
     bindings.problem.emit("\n".join(refusals))
 
 
@@ -44,15 +44,8 @@ def _paths(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
-def _read(path: Path) -> bytes:
-    if path.exists() and not path.is_file():  # reading a pipe or a device might never end
-        raise OSError("it is not a file")
-    with path.open("rb") as file:
-        return file.read(MAX_ATTACHMENT_BYTES + 1)  # enough to be refused
-
-
 def _png(image: QImage) -> bytes:
     buffer = QBuffer()
     if not (writer := QImageWriter(buffer, b"png")).write(image):
-        raise OSError(writer.errorString())
+        raise InksetError("bad_request", f"Can't read the pasted image: {writer.errorString()}.")
     return bytes(buffer.data().data())

@@ -13,7 +13,7 @@ from inkset.desktop.controls import STRETCH, Button, Label, column, discard, fra
 from inkset.desktop.editor import DraftEditor
 from inkset.desktop.scrolling import SCROLL_BAR, side_margin
 from inkset.desktop.text.plain import PlainView
-from inkset.display.labels import size_label
+from inkset.display.labels import brief, size_label
 
 _CHIP_WIDTH = 230  # with the longest name that one shows
 
@@ -92,7 +92,7 @@ class Composer(QFrame):
             self._chips.append(chip)
 
     def _show_status(self) -> None:
-        self._status.show_text(*self._chat.status)
+        self._status.show_text(*brief(self._chat.status))
         if QAccessible.isActive():
             QAccessible.updateAccessibility(
                 QAccessibleAnnouncementEvent(self._status, self._chat.status.text)

@@ -25,23 +25,22 @@ class Footer(QWidget):
 
     def refresh(self) -> None:
         chat, turn = self._bindings.chat, self._turn
-        siblings = [sibling.id for sibling in chat.siblings(turn)]
-        place = siblings.index(turn.id) + 1
-        self._branches.setVisible(len(siblings) > 1)
-        self._place.show_text(f"{place} / {len(siblings)}")
-        self._earlier.setEnabled(place > 1)
-        self._later.setEnabled(place < len(siblings))
+        number, siblings = chat.standing(turn)
+        self._branches.setVisible(siblings > 1)
+        self._place.show_text(f"{number} / {siblings}")
+        self._earlier.setEnabled(number > 1)
+        self._later.setEnabled(number < siblings)
         self._copy.setVisible(turn.ended and bool(turn.answer.parts))
-        self._retry.setVisible(turn.ended)
+        self._retry.setVisible(turn.ended and not turn.error)  # a failure's card has its own
         self._retry.setEnabled(chat.under_way is None)
         status = chat.status_of(turn)
-        facts = ["Failed" if turn.error else status.text, *labels.footer(turn.answer)]
+        facts = [labels.brief(status).text, *labels.footer(turn.answer)]
         if chat.meter and turn.id in chat.meter.left_out:
             facts.insert(1, "No longer reaches the model")
         unconfirmed = status == labels.UNCONFIRMED
         self._facts.show_text(" · ".join(facts), status.tone if unconfirmed else "")
         self._facts.setVisible(turn.ended or unconfirmed)
-        self.setVisible(turn.ended or unconfirmed or len(siblings) > 1)
+        self.setVisible(turn.ended or unconfirmed or siblings > 1)
 
     def retry(self) -> None:
         self._bindings.start(self._bindings.chat.retry(self._turn))

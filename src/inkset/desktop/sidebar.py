@@ -12,6 +12,7 @@ from inkset.desktop.bindings import Bindings
 from inkset.desktop.controls import Button, column, popup, row
 from inkset.desktop.summaries import SummaryPainter
 from inkset.desktop.text.plain import PlainView
+from inkset.display.labels import no_conversations
 
 _SETTLE_MILLISECONDS = 120
 
@@ -90,7 +91,7 @@ class Sidebar(QFrame):
     async def _load(self) -> None:
         conversations = self._bindings.conversations
         await conversations.search(self._search.text().strip())
-        empty = "Nothing matches." if conversations.query else "No conversations yet."
+        empty = no_conversations(conversations.query)
         self._note.set_text(conversations.problem or ("" if conversations.items else empty))
 
     async def _load_more(self) -> None:

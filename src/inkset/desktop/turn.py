@@ -66,7 +66,7 @@ class TurnView(QWidget):
     def _failure_card(self, message: str, *, retry: bool) -> QWidget:
         line = row(PlainView(message, ink="bad"), gap=12, around=(14, 8, 8, 8))
         if retry:
-            line.addWidget(Button("Try again", self._footer.retry))
+            line.addWidget(Button("Retry", self._footer.retry))
         return frame(line, "alarm")
 
     def _follow_up(self, prompt: str) -> QWidget:

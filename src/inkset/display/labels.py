@@ -20,6 +20,7 @@ SENDING = StatusLine("Sending", "busy")
 RECONNECTING = StatusLine("Reconnecting", "warning")
 DISCONNECTED = StatusLine("Disconnected", "bad")
 UNCONFIRMED = StatusLine("Reconnecting; completion unconfirmed", "warning")
+FAILED = StatusLine("Failed", "bad")
 _TURN_STATUSES: dict[State, StatusLine] = {
     "queued": StatusLine("Queued", "idle"),
     "running": StatusLine("Generating", "busy"),
@@ -43,8 +44,19 @@ CALL_STATES: dict[CallState, str] = {
 
 def turn_status(turn: Turn, *, connected: bool = True) -> StatusLine:
     if turn.state == "failed":
-        return StatusLine(f"Failed: {turn.error.message}" if turn.error else "Failed", "bad")
+        return (
+            FAILED._replace(text=f"{FAILED.text}: {turn.error.message}") if turn.error else FAILED
+        )
     return _TURN_STATUSES[turn.state] if turn.ended or connected else UNCONFIRMED
+
+
+def brief(status: StatusLine) -> StatusLine:
+    """Without a failure's reason, for where the turn's own card gives that."""
+    return FAILED if status.text.startswith(FAILED.text) else status
+
+
+def no_conversations(query: str) -> str:
+    return "Nothing matches." if query.strip() else "No conversations yet."
 
 
 def footer(answer: Message) -> list[str]:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from itertools import takewhile
 from typing import Protocol, TypeAlias
 
+from inkset.client.files import read_attachment
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.errors import InksetError
 from inkset.conversation.export import Format
@@ -46,6 +47,8 @@ class Actions:
         self._model = model
         self._surface = surface
         self._browser = Browser(model)
+        self._deleted_here = ""
+        model.deleted.listen(self._on_deleted)
 
     @property
     def approval(self) -> tuple[Turn, Part] | None:
@@ -96,7 +99,7 @@ class Actions:
             return await (run(argument) if command.argument else run())
         if (approval := self.approval) and word in _YES + _NO:
             turn, call = approval
-            self._check(await self._model.decide(turn, call.id, word in _YES))
+            await self._model.require(self._model.decide(turn, call.id, word in _YES))
         elif word or self._model.attachments:
             await self._send(line)
         return None
@@ -110,11 +113,11 @@ class Actions:
             sent = await model.send()
         if not sent:
             self._surface.offer(line)
-        self._check(sent)
+            raise InksetError("refused", model.problem)
         self.editing = None
 
     async def _do_new(self) -> None:
-        self._check(await self._model.open(new_id()))
+        await self._model.require(self._model.open(new_id()))
 
     async def _do_list(self) -> News:
         return await self._browser.search("", self._surface.width)
@@ -131,19 +134,19 @@ class Actions:
             listed = self._browser.numbered(int(which))
             id, turn = listed.id, listed.turn
         with self._surface.reprinting():
-            self._check(await self._model.open(id))
+            await self._model.require(self._model.open(id))
             if turn:
-                self._check(await self._model.reveal(turn))
+                await self._model.require(self._model.reveal(turn))
 
     async def _do_older(self) -> News:
         if not self._model.has_older:
             return "There are no earlier turns."
         with self._surface.reprinting():
-            self._check(await self._model.load_older())
+            await self._model.require(self._model.load_older())
         return None
 
     async def _do_retry(self, back: str) -> None:
-        self._check(await self._model.retry(self._ended_turn(back)))
+        await self._model.require(self._model.retry(self._ended_turn(back)))
 
     async def _do_edit(self, back: str) -> None:
         self.editing = self._ended_turn(back)
@@ -161,11 +164,11 @@ class Actions:
         queued = self.queued
         if not 1 <= (index := int(number or len(queued))) <= len(queued):
             raise InksetError("not_found", "No such prompt is queued.")
-        self._check(await self._model.withdraw(queued[index - 1]))
+        await self._model.require(self._model.withdraw(queued[index - 1]))
 
     async def _do_attach(self, typed: str) -> None:
         path = files.path_of(typed)
-        self._check(await self._model.attach(path.name, files.read_attachment(path)))
+        await self._model.require(self._model.attach(path.name, read_attachment(path)))
 
     async def _do_detach(self) -> None:
         for attachment in self._model.attachments:
@@ -206,12 +209,19 @@ class Actions:
         self._surface.leave()
 
     async def _delete(self) -> News:
-        conversation = self._model.conversation_id
+        conversation = self._deleted_here = self._model.conversation_id
         await self._model.backend.delete(conversation)
         self._surface.forget(conversation)
         self._surface.show([[span("Deleted.", theme.FAINT)]])
         await self._do_new()
         return None
+
+    def _on_deleted(self) -> None:
+        if (conversation := self._model.conversation_id) != self._deleted_here:
+            self.cancel()
+            self._surface.forget(conversation)
+            words = [span("Another client deleted this conversation.", theme.TONES["warning"])]
+            self._surface.show(hanging(mark("warning"), words, self._surface.width))
 
     def _turn(self, back: str) -> Turn:
         turns = [turn for turn in self._model.turns if turn.state != "queued"]
@@ -224,7 +234,3 @@ class Actions:
         if self._model.under_way:
             raise InksetError("busy", "Wait for the answer, or stop it with Ctrl+C.")
         return self._turn(back)
-
-    def _check(self, worked: bool) -> None:
-        if not worked:
-            raise InksetError("failed", self._model.problem)

@@ -43,6 +43,7 @@ class AnswerView:
             if not slot.view.done:
                 settled, slot.live = slot.view.draw(parts[slot.index], width)
                 slot.held += settled
+        self._join_finished()
         settled = self._settle(turn, width)
         if turn.ended:
             self.done = True
@@ -52,6 +53,16 @@ class AnswerView:
             if rows := slot.held[-_TALLEST_SCREEN:] + slot.live:
                 live += rows if slot.begun else [[], *rows]
         return Drawing(settled, live)
+
+    def _join_finished(self) -> None:
+        """So that a drawing costs the same, however many parts wait behind an open one."""
+        slots: deque[_Slot] = deque()
+        for slot in self._slots:
+            if len(slots) > 1 and slot.view.done and slots[-1].view.done:
+                slots[-1].held += [[], *slot.held] if slots[-1].held and slot.held else slot.held
+            else:
+                slots.append(slot)
+        self._slots = slots
 
     def _settle(self, turn: Turn, width: int) -> list[Line]:
         def yields(slot: _Slot) -> bool:

@@ -8,6 +8,7 @@ from inkset.client.conversation_list import ConversationList
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.errors import InksetError
 from inkset.conversation.turns import Summary
+from inkset.display import labels
 from inkset.terminal import theme
 from inkset.terminal.lines import Line, cropped, label, span, width_of
 
@@ -24,16 +25,16 @@ class Browser:
         self._listed = 0
 
     async def search(self, words: str, width: int) -> str | list[Line]:
-        self._check(await self._found.search(words))
+        await self._found.require(self._found.search(words))
         self._listed = 0
         if not self._found.items:
-            return "Nothing matches." if words else "There are no conversations yet."
+            return labels.no_conversations(words)
         return await self.more(width)
 
     async def more(self, width: int) -> str | list[Line]:
         found = self._found
         if len(found.items) < self._listed + _PAGE and found.more:
-            self._check(await found.load_more())
+            await found.require(found.load_more())
         page = found.items[self._listed : self._listed + _PAGE]
         if not page:
             return "There is no more to list."
@@ -60,7 +61,3 @@ class Browser:
         if item.excerpt:
             rows.append(cropped([Segment("    "), label(item.excerpt, theme.FAINT)], width))
         return rows
-
-    def _check(self, worked: bool) -> None:
-        if not worked:
-            raise InksetError("failed", self._found.problem)

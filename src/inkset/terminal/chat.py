@@ -5,6 +5,7 @@ import base64
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from inkset.client.leaving import stop_everything
 from inkset.client.view_model import ChatViewModel
 from inkset.display import labels
 from inkset.display.timing import RenderLoop
@@ -46,6 +47,7 @@ class Chat:
         return self._screen.width - 2
 
     async def run(self, *, stop_on_leaving: bool) -> None:
+        await self._history.recall(self._model.backend)
         self._model.changed.listen(self._on_change)
         self._model.applied.listen(self._on_change)
         loop = asyncio.get_running_loop()
@@ -60,7 +62,7 @@ class Chat:
                     for worker in workers:
                         worker.cancel()
                 if stop_on_leaving:
-                    await self._stop_everything()
+                    await stop_everything(self._model)
         finally:
             self._open = False
             settled, live = self._transcript.draw(self._screen.width)
@@ -132,7 +134,7 @@ class Chat:
 
     def forget(self, conversation: str) -> None:
         self._history.forget(conversation)
-        self._composer.buffer.reset(self._composer.buffer.document)
+        self._composer.reload_history()
 
     def leave(self) -> None:
         self._composer.leave()
@@ -154,14 +156,6 @@ class Chat:
             await self._until(lambda: bool(self._model.under_way) or not self._sending())
             if self._model.stop.can_run and not await self._model.stop():
                 self._actions.complain(self._model.problem)
-
-    async def _stop_everything(self) -> None:
-        """An approval is left waiting, since that outlives a backend."""
-        model = self._model
-        for turn in self._actions.queued:
-            await model.withdraw(turn)
-        if model.under_way and model.under_way.state == "running" and await model.stop():
-            await self._until(lambda: model.under_way is None or not self._is_live())
 
     def _is_live(self) -> bool:
         return self._model.session.link in ("live", "connecting")

@@ -79,6 +79,10 @@ class Composer:
         if self._application.is_running and not self._application.is_done:
             self._application.exit()
 
+    def reload_history(self) -> None:
+        self.buffer.reset(self.buffer.document)
+        self._application.invalidate()  # prompt_toolkit reads the history as it renders
+
     def draw(self, width: int, placeholder: str) -> tuple[list[Line], Cursor]:
         if not self.text:
             return [[*_BAR, label(placeholder, theme.FAINT)]], Cursor(0, 2)

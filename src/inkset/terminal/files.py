@@ -4,7 +4,6 @@ import os
 import shlex
 from pathlib import Path
 
-from inkset.conversation.attachments import MAX_ATTACHMENT_BYTES
 from inkset.conversation.errors import InksetError
 
 _LONGEST_PATH = 4096
@@ -28,17 +27,6 @@ def is_dropped(pasted: str) -> bool:
         return False
     path = path_of(pasted.strip())
     return path.is_absolute() and os.path.isfile(path)
-
-
-def read_attachment(path: Path) -> bytes:
-    """At most one byte past the limit, which is enough to refuse it."""
-    try:
-        if path.exists() and not path.is_file():
-            raise InksetError("bad_request", f"{path} is not a file.")
-        with path.open("rb") as file:
-            return file.read(MAX_ATTACHMENT_BYTES + 1)
-    except OSError as error:
-        raise InksetError("bad_request", f"Can't read {path}: {error.strerror}.") from error
 
 
 def write_new(path: Path, data: bytes) -> None:

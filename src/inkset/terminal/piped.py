@@ -13,7 +13,6 @@ from inkset.conversation.events import TurnEnded
 from inkset.conversation.reducer import Change
 from inkset.terminal.actions import Actions
 from inkset.terminal.captions import Captions
-from inkset.terminal.history import InputHistory
 from inkset.terminal.lines import Line, hanging, label, mark, prefixed
 from inkset.terminal.printable import printable
 from inkset.terminal.screen import Screen
@@ -68,7 +67,7 @@ class PipedChat:
         return self._transcript.reprinting()
 
     def forget(self, conversation: str) -> None:
-        InputHistory().forget(conversation)
+        pass  # there is no history
 
     def leave(self) -> None:
         self._leaving = True

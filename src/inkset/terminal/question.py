@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterable
 
+from inkset.client.files import read_attachment
 from inkset.conversation.attachments import MAX_ATTACHMENT_BYTES
 from inkset.conversation.backend import Attachment, Prompt
 from inkset.conversation.errors import InksetError
@@ -15,7 +16,7 @@ _WAITING = "inkset: Waiting for stdin to end. To ask without it, add </dev/null\
 
 def read_question(text: str, paths: Iterable[str]) -> Prompt:
     attachments = [
-        Attachment(path.name, files.read_attachment(path)) for path in map(files.path_of, paths)
+        Attachment(path.name, read_attachment(path)) for path in map(files.path_of, paths)
     ]
     text = "\n\n".join(filter(None, [text, _piped_text()]))
     if not (text.strip() or attachments):

@@ -89,9 +89,9 @@ class Transcript:
 
     def _prompt(self, turn: Turn, width: int) -> list[Line]:
         notes = [f"+ {labels.part_summary(part)}" for part in turn.prompt.files]
-        siblings = [sibling.id for sibling in self._model.siblings(turn)]
-        if len(siblings) > 1:
-            notes.append(f"Branch {siblings.index(turn.id) + 1} of {len(siblings)}")
+        number, siblings = self._model.standing(turn)
+        if siblings > 1:
+            notes.append(f"Branch {number} of {siblings}")
         pieces = [span(turn.prompt.text.strip("\n"), theme.STRONG)] if turn.prompt.text else []
         pieces += [label(note, theme.FAINT) for note in notes]
         line = [segment for piece in pieces for segment in (Segment("\n"), piece)][1:]

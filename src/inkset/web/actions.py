@@ -6,7 +6,6 @@ from typing import Literal
 from msgspec import Struct
 
 from inkset.client.conversation_list import ConversationList
-from inkset.client.observable import Observable
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.attachments import MAX_ATTACHMENT_BYTES
 from inkset.conversation.backend import Attachment
@@ -57,9 +56,9 @@ class Actions:
                 self._detach(action.files)
             case "stop":
                 if chat.under_way:
-                    await _checked(chat, chat.stop())
+                    await chat.require(chat.stop())
             case "older":
-                await _checked(chat, chat.load_older())
+                await chat.require(chat.load_older())
             case "search":
                 await self._list(listing.search(value))
             case "more":
@@ -80,13 +79,13 @@ class Actions:
         chat = self._chat
         match verb:
             case "retry":
-                await _checked(chat, chat.retry(turn))
+                await chat.require(chat.retry(turn))
             case "edit":
-                await _checked(chat, chat.edit(turn, value))
+                await chat.require(chat.edit(turn, value))
             case "withdraw":
-                await _checked(chat, chat.withdraw(turn))
+                await chat.require(chat.withdraw(turn))
             case "approve" | "decline":
-                await _checked(chat, chat.decide(turn, value, verb == "approve"))
+                await chat.require(chat.decide(turn, value, verb == "approve"))
             case "switch":
                 chat.switch(turn, -1 if value == "-1" else 1)
                 return next((each.id for each in chat.turns if each.parent == turn.parent), "")
@@ -99,7 +98,7 @@ class Actions:
         chat = self._chat
         if not chat.session.conversation.find(action.turn):  # or only its reply was lost
             files = [self._files[key] for key in action.files if key in self._files]
-            await _checked(chat, chat.say(action.value, files, action.turn or None))
+            await chat.require(chat.say(action.value, files, action.turn or None))
         self._detach(action.files)
 
     async def _attach(self, name: str, keys: list[str]) -> None:
@@ -107,7 +106,7 @@ class Actions:
         if len(chat.attachments) >= self._most_files:
             message = f"{name} can't be attached: a prompt takes {self._most_files} files."
             raise InksetError("too_large", message)
-        await _checked(chat, chat.attach(name, data))
+        await chat.require(chat.attach(name, data))
         self._detach(keys)
         self._files.update(dict.fromkeys(keys[:1], chat.attachments[-1]))
 
@@ -117,15 +116,10 @@ class Actions:
                 self._chat.detach(attachment)
 
     async def _list(self, attempt: Awaitable[bool]) -> None:
-        await _checked(self._listing, attempt)
+        await self._listing.require(attempt)
         self._painter.mark("list")
 
     def _turn(self, id: str) -> Turn:
         if turn := self._chat.session.conversation.find(id):
             return turn
         raise InksetError("not_found", "That turn is no longer in this conversation.")
-
-
-async def _checked(model: Observable, attempt: Awaitable[bool]) -> None:
-    if not await attempt and model.problem:
-        raise InksetError("refused", model.problem)

@@ -12,7 +12,7 @@ def state(chat: ChatViewModel, page: Page) -> dict[str, object]:
     """The window's title, the status, and the status to show if the socket is lost."""
     return {
         "title": f"{chat.title} · {page.title}" if chat.title else page.title,
-        "status": chat.status,
+        "status": labels.brief(chat.status),
         "offline": labels.UNCONFIRMED if chat.under_way else labels.RECONNECTING,
     }
 
@@ -71,8 +71,7 @@ def badges(shown: list[str]) -> Html:
 
 def conversations(listing: ConversationList, current: str) -> Html:
     if not listing.items:
-        empty = "Nothing matches." if listing.query.strip() else "No conversations yet."
-        return html("<p>{}</p>", listing.problem or empty)
+        return html("<p>{}</p>", listing.problem or labels.no_conversations(listing.query))
     return html(
         "{}{}",
         [_link(summary, summary.id == current) for summary in listing.items],

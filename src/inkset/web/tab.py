@@ -55,6 +55,7 @@ class Tab:
             user = surroundings.user(visit.user, by_token=visit.by_token)
             painter.tell(("fill", "user", str(user)))
             chat.applied.listen(self._on_applied)
+            chat.deleted.listen(self._list_is_stale.set)
             chores = (painter.paint(self._send), self._keep_list(painter), self._beat())
             running = [tasks.create_task(chore) for chore in chores]
             await self._obey(messages, painter)

@@ -3,12 +3,12 @@
 import asyncio
 from collections import defaultdict
 
-from inkset.client.view_model import ChatViewModel
+from inkset.client.view_model import ChatViewModel, Standing
 from inkset.conversation.turns import Turn
 from inkset.web.markup import Html, html
 from inkset.web.page import Page, Place
 from inkset.web.patches import Patch, Regions
-from inkset.web.turn_drawing import Pace, Standing, TurnDrawing
+from inkset.web.turn_drawing import Pace, TurnDrawing
 
 Changed = dict[str, list[str | None]]
 """By turn, the ids of the parts that changed, and None if something else did."""

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from typing import NamedTuple
 
+from inkset.client.view_model import Standing
 from inkset.conversation.events import PartStarted
 from inkset.conversation.messages import CustomEvent, Part
 from inkset.display import labels
@@ -17,13 +17,6 @@ from inkset.web.views.components import say_button
 
 logger = logging.getLogger("inkset.web")
 Pace = Callable[[Pacing | None], None]
-
-
-class Standing(NamedTuple):
-    """A turn among its retries and edits."""
-
-    number: int = 1
-    siblings: int = 1
 
 
 class TurnDrawing:
