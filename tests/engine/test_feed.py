@@ -109,3 +109,19 @@ async def test_deleting_a_conversation_stops_its_turn_and_empties_its_readers(op
         await other.backend.delete(chat.id)
         await until(lambda: not session.conversation.turns and agent.finished)
         assert (await session.settled((await session.send("anew")).id)).parent is None
+
+
+async def test_readers_that_join_together_each_get_an_exact_copy_of_their_own():
+    async def counter(request):
+        for number in range(300):
+            yield f"{number} "
+            await asyncio.sleep(0.001)
+
+    async def join(backend, chat, turn):
+        async with Session(backend, chat.id, pacing=None) as session:
+            return (await session.settled(turn.id)).answer.text
+
+    async with connect(counter) as backend:
+        turn = await (chat := Chat(backend)).shown("go")
+        texts = await asyncio.gather(*(join(backend, chat, turn) for _ in range(30)))
+    assert set(texts) == {"".join(f"{number} " for number in range(300))}

@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from inkset import InksetError, Limits, Prompt, ToolResult, new_id
+from inkset import Conversation, InksetError, Limits, Prompt, Reducer, ToolResult, new_id
+from inkset.conversation.replay import missing_events
 from inkset.testing import Pause
 from tests.support.agents import Script, asker, call
 from tests.support.waiting import until
@@ -227,3 +228,22 @@ async def test_an_agent_that_is_declined_for_ever_meets_one_deadline(open_chat):
 
     chat = await open_chat(nagging, limits=Limits(turn_seconds=0.5))
     assert (await chat.ask("go", attended=False)).error.code == "deadline"
+
+
+async def test_an_approved_call_is_skipped_if_its_turn_stops_while_another_waits(open_chat):
+    chat = await open_chat(asker)
+    turn = await chat.once(await chat.send("a b"), lambda turn: turn.state == "waiting")
+    await chat.backend.decide(chat.id, turn.id, "a", True)
+    stopped = await chat.stop(turn)
+    assert [part.call.state for part in stopped.answer.parts] == ["skipped", "skipped"]
+    reducer = Reducer(Conversation(turns=[turn]))
+    for event in missing_events(turn, stopped):
+        reducer.apply(event)
+    assert turn == stopped
+
+
+async def test_a_prompt_that_names_the_running_turn_queues_after_a_withdrawal(open_chat):
+    chat = await open_chat(Script(first=[Pause()]))
+    first = await chat.send("first")
+    await chat.stop(await chat.send("withdrawn"))
+    assert (await chat.send("next", parent=first.id)).state == "queued"

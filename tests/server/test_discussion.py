@@ -1,9 +1,21 @@
+import asyncio
 import json
 from contextlib import closing
 
 import pytest
 
-from inkset import Assistant, InksetError, Limits, ReasoningDelta, ToolResult, Usage, new_id
+from inkset import (
+    Assistant,
+    InksetError,
+    Limits,
+    PartStarted,
+    ReasoningDelta,
+    TextDelta,
+    ToolResult,
+    Usage,
+    new_id,
+)
+from inkset.conversation.tick import TICK_SECONDS
 from inkset.testing import Cut, Pause, ScriptedModel
 from tests.support.agents import Script, asker, call
 from tests.support.chats import begin, fetch
@@ -141,3 +153,13 @@ def test_it_has_a_deadline_of_its_own(serve):
 
 def test_an_approval_is_declined(serve):
     assert ask(serve(asker), ROUTES[0], "a").json() == {"message": "a:False"}
+
+
+def test_text_for_a_part_that_had_closed_is_not_lost(serve):
+    async def late(request):
+        yield PartStarted("text", "a", text="one", streaming=False)
+        await asyncio.sleep(2 * TICK_SECONDS)  # so that it is a commit of its own
+        yield TextDelta(" two", "a")
+
+    reply = fetch(serve(late), "POST", "/discussion", {"sessionId": "a" * 32, "message": "hi"})
+    assert reply.json() == {"message": "one two"}

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from inkset import Attachment, Capacity, InksetError, file_part, new_id
@@ -217,3 +218,17 @@ async def test_a_file_is_stored_once_and_served_so_that_no_browser_runs_it(open_
         )
         assert headers["content-disposition"] == "attachment; filename*=UTF-8''a%0D%0AX%3A%22y"
         assert "sandbox" in headers["content-security-policy"]
+
+
+async def test_postgresql_reads_a_few_rows_for_each_lookup_in_a_long_conversation(postgres):
+    def rows_a_scan():
+        with psycopg.connect(store) as db:
+            sums = "SELECT sum(idx_scan), sum(idx_tup_read) FROM pg_stat_user_indexes"
+            [(scans, rows)] = db.execute(f"{sums} WHERE relname = 'turns'")
+        return scans > 10_000 and rows / scans
+
+    async with connect(Script(), store=(store := postgres.new_database())) as backend:
+        chat = Chat(backend)
+        for _ in range(150):
+            await chat.ask("hi")
+    assert await until(rows_a_scan) < 10

@@ -58,14 +58,15 @@ class AnswerBuilder:
             part.call.state = "running" if approved else "declined"
         return part
 
-    def end(self) -> tuple[Part, ...]:
+    def end(self, *, waiting: bool = False) -> tuple[Part, ...]:
         """Close all that is open, and return the parts that changed."""
         self._answer.status = ""
         changed = dict(self._open)
         for part in self._answer.parts:
             self._close(part)
             if part.call and part.call.state in _UNFINISHED_CALLS:
-                part.call.state = _UNFINISHED_CALLS[part.call.state]
+                unclaimed = waiting and part.call.approved  # it runs only after the last decision
+                part.call.state = "skipped" if unclaimed else _UNFINISHED_CALLS[part.call.state]
                 changed[part.id] = part
             for step in part.steps:
                 if step.state in ("pending", "running"):

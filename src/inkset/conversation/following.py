@@ -61,16 +61,21 @@ class AnswerText:
     """Turns changes into the pieces of `Message.text`, for readers that take only text.
 
     Text parts flow as they grow; a fenced part comes whole, when it closes. Parts that
-    interleave come one after another.
+    interleave come one after another, and text for a part that had closed comes at the end.
     """
 
     def __init__(self) -> None:
         self._index = 0
         self._sent = 0  # characters of the part at `_index`
         self._any = False
+        self._passed: list[tuple[Part, int]] = []
 
     def advance(self, turn: Turn) -> str:
-        return "".join(self._pieces(turn.answer.parts))
+        text = "".join(self._pieces(turn.answer.parts))
+        if turn.ended:
+            text += "".join(part.text[length:] for part, length in self._passed)
+            self._passed.clear()
+        return text
 
     def _pieces(self, parts: list[Part]) -> Iterator[str]:
         while self._index < len(parts):
@@ -86,4 +91,6 @@ class AnswerText:
                 self._sent += len(piece)
             if part.streaming and textual:
                 return
+            if textual:
+                self._passed.append((part, len(part.text)))
             self._index, self._sent = self._index + 1, 0

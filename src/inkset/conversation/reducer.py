@@ -74,10 +74,11 @@ class Reducer:
                 return Change(event, turn, AnswerBuilder(turn.answer).decide(call_id, approved))
             case e.TurnEnded(id, state, error):
                 turn = self._turn(id)
+                waiting = turn.state == "waiting"
                 turn.state, turn.error = state, error
                 if turn is self.turn:
                     self._builder = None
-                return Change(event, turn, None, AnswerBuilder(turn.answer).end())
+                return Change(event, turn, None, AnswerBuilder(turn.answer).end(waiting=waiting))
         return Change(event, None)
 
     def _turn(self, id: str) -> Turn:

@@ -40,9 +40,10 @@ def catch_up(
 def missing_events(held: Turn, newer: Turn) -> list[e.Event]:
     events: list[e.Event] = []
     answer = list(answer_events(held.answer, newer.answer, newer.id))
+    approved = {p.call.state for p in newer.answer.parts if p.call and p.call.approved}
     started = {
         "queued": newer.state not in ("queued", "canceled"),
-        "waiting": newer.state not in ("waiting", "stopped"),
+        "waiting": newer.state not in ("waiting", "stopped") or "unknown" in approved,
     }
     if held.state in started and (answer or started[held.state]):
         events.append(e.TurnStarted(newer.id, newer.parent))
@@ -51,6 +52,8 @@ def missing_events(held: Turn, newer: Turn) -> list[e.Event]:
         case "waiting" if events or held.state != "waiting":
             events.append(e.TurnPaused(newer.id))
         case "completed" | "stopped" | "canceled" | "failed" if not held.ended:
+            if "skipped" in approved:  # it was stopped while it waited
+                events.append(e.TurnPaused(newer.id))
             events.append(e.TurnEnded(newer.id, newer.state, newer.error))
     return events
 

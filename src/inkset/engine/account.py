@@ -1,7 +1,6 @@
 """The engine as one user sees it: a `Backend` in which nobody else's conversations exist."""
 
 import asyncio
-import math
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial
@@ -100,7 +99,7 @@ class Account(Backend):
     async def conversations(self, query: str = "", cursor: str | None = None) -> Listing:
         if not query.strip():
             return await self._store.read(conversations.listing, self.user, cursor)
-        await self.engine.upkeep.fold(math.inf)  # a turn is indexed when it is folded
+        await self.engine.upkeep.fold(self.user)  # a turn is indexed when it is folded
         return await self._store.read(search.search, self.user, query, cursor)
 
     async def rename(self, conversation: str, title: str) -> None:

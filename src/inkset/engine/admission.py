@@ -41,7 +41,7 @@ class Admission:
         parent = head.newest if self.parent is UNSET else self.parent
         if parent and parent != head.newest:
             turns.get(db, key, parent)
-        busy = self._make_way(life, commit, branching=parent != head.newest)
+        busy = self._make_way(life, commit, parent, head.newest)
 
         message, now = self.prompt.message, time.time()
         position = conversations.head(db, key).position + 1
@@ -60,7 +60,7 @@ class Admission:
             turn.state = "running"
         return turn, True
 
-    def _make_way(self, life: Life, commit: Commit, *, branching: bool) -> bool:
+    def _make_way(self, life: Life, commit: Commit, parent: str | None, newest: str | None) -> bool:
         """End a turn that a new prompt ends, and tell whether another is still running."""
         ahead = turns.unfinished(commit.db, self.key)
         if not ahead:
@@ -71,7 +71,7 @@ class Admission:
             life.end(commit, ahead[0], "failed", OWNER_DIED)
         if not (ahead := turns.unfinished(commit.db, self.key)):
             return False
-        if branching or not self.queue_length:
+        if parent not in (newest, ahead[-1].id) or not self.queue_length:
             raise InksetError("busy", "The conversation is answering. Wait for it, or stop it.")
         if len(ahead) > self.queue_length:
             raise InksetError("too_many", f"The queue is full, at {self.queue_length} prompts.")

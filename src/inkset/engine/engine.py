@@ -52,6 +52,7 @@ class Engine:
                 running(engine.runs.writer.work()),
                 repeating(engine.upkeep.follow_others, TICK_SECONDS),
                 repeating(engine._sweep, _SWEEP_SECONDS),
+                repeating(engine._tidy, _SWEEP_SECONDS),
             ):
                 await stack.enter_async_context(work)
             stack.push_async_callback(engine.drain)
@@ -76,5 +77,7 @@ class Engine:
     async def _sweep(self) -> None:
         await self.upkeep.fail_orphans()
         await self.upkeep.forget_failures()
+
+    async def _tidy(self) -> None:
         await self.upkeep.fold()
         await self.store.erase_deleted()

@@ -4,9 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator
 from typing import NamedTuple
 
+import msgspec
+
 from inkset.conversation.backend import Batch
 from inkset.conversation.errors import Error, InksetError
 from inkset.conversation.events import Event
+from inkset.conversation.reducer import Reducer
+from inkset.conversation.turns import Conversation
 from inkset.store import conversations, log, records
 from inkset.store.database import Connection
 from inkset.store.store import Store
@@ -35,6 +39,7 @@ class Feed:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._readers: dict[str, set[_Reader]] = {}
+        self._loading: dict[str, asyncio.Future[bytes | None]] = {}
         self._closed: Error | None = None
         self.positions: dict[str, int] = {}
         """For each conversation with a reader, the newest position that this process knows of."""
@@ -72,7 +77,7 @@ class Feed:
         self.positions.setdefault(key, 0)
         new_future = asyncio.get_running_loop().create_future
         try:
-            batch = await self._catch_up(key, position)
+            batch = await self._start(key, position)
             while True:
                 yield batch
                 position = batch.position
@@ -89,6 +94,33 @@ class Feed:
             self._readers[key].remove(reader)
             if not self._readers[key]:
                 del self._readers[key], self.positions[key]
+
+    async def _start(self, key: str, position: int | None) -> Batch:
+        """Readers that join together share one snapshot: it replays a running turn's whole log."""
+        if position is not None:
+            return await self._catch_up(key, position)
+        if (loading := self._loading.get(key)) is None:
+            self._loading[key] = asyncio.get_running_loop().create_future()
+            encoded = None
+            try:
+                first = await self._catch_up(key, None)
+                if len(self._readers[key]) > 1:
+                    encoded = msgspec.json.encode(first.snapshot)
+                return first
+            finally:
+                self._loading.pop(key).set_result(encoded)
+        if (encoded := await asyncio.shield(loading)) is None:
+            return await self._catch_up(key, None)
+        # It may be older than this reader's request, and each reader changes its own copy.
+        snapshot = msgspec.json.decode(encoded, type=Conversation)
+        since = await self._catch_up(key, snapshot.position)
+        if since.snapshot:
+            return since
+        reducer = Reducer(snapshot)
+        for event in since.events:
+            reducer.apply(event)
+        snapshot.position = since.position
+        return Batch(since.position, snapshot=snapshot)
 
     async def _catch_up(self, key: str, position: int | None) -> Batch:
         batch = await self._store.read(_missed, key, position)

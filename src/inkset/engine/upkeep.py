@@ -7,6 +7,7 @@ from functools import partial
 
 from inkset.conversation.backend import Batch
 from inkset.conversation.errors import Error, InksetError
+from inkset.conversation.turns import Turn
 from inkset.engine.commit import Commit
 from inkset.engine.feed import Feed
 from inkset.engine.life import OWNER_DIED, Life
@@ -19,6 +20,7 @@ from inkset.store.words import words_of
 
 logger = logging.getLogger("inkset.engine")
 _FOLDS_PER_COMMIT = 100
+_TEXT_PER_COMMIT = 250_000
 _UNSAVED = Error("store_failed", "The store failed while the answer was being saved.")
 Folded = tuple[TurnRow, records.Fold, list[str]]
 
@@ -31,6 +33,7 @@ class Upkeep:
         self._runs = runs
         self._missed_changes = False
         self._unfoldable: set[int] = set()
+        self._folding = asyncio.Lock()
 
     async def follow_others(self) -> None:
         """Pass on what other processes committed, and cancel the runs that they ended."""
@@ -87,29 +90,34 @@ class Upkeep:
                 if run != failures[key].token and self._feed.failures.get(key) is failures[key]:
                     del self._feed.failures[key]
 
-    async def fold(self, due_by: float | None = None) -> None:
-        """Replace the events of each ended turn with one record, and index it."""
-        while folds := await self._store.read(self._folds, due_by or time.time()):
-            keys = (row.key for row, _, _ in folds)
-            await self._runs.writer.submit(partial(_save, folds), *keys, durable=False)
-            if len(folds) < _FOLDS_PER_COMMIT:
-                return
+    async def fold(self, user: str | None = None) -> None:
+        """Make one indexed record of each ended turn that is due, or of all of one user's."""
+        while True:
+            async with self._folding:
+                if not (folds := await self._store.read(self._folds, user)):
+                    return
+                keys = (row.key for row, _, _ in folds)
+                await self._runs.writer.submit(partial(_save, folds), *keys, durable=False)
 
-    def _folds(self, db: Connection, due_by: float) -> list[Folded]:
-        folds = []
-        for row in turns.due_for_folding(db, due_by, _FOLDS_PER_COMMIT + len(self._unfoldable)):
-            if row.number in self._unfoldable:
-                continue
-            try:
-                turn = records.load(db, row.key, row.id)
-            except InksetError as error:
-                if error.code != "store_corrupt":
-                    raise
-                logger.error("%s", error)
-                self._unfoldable.add(row.number)
-            else:
-                folds.append((row, records.fold_of(turn), words_of(search.text_of(turn))))
+    def _folds(self, db: Connection, user: str | None) -> list[Folded]:
+        folds: list[Folded] = []
+        room = _TEXT_PER_COMMIT
+        for row in turns.to_fold(db, time.time(), user, _FOLDS_PER_COMMIT + len(self._unfoldable)):
+            if room > 0 and (turn := self._readable(db, row)):
+                text = search.text_of(turn)
+                room -= len(text)
+                folds.append((row, records.fold_of(turn), words_of(text)))
         return folds
+
+    def _readable(self, db: Connection, row: TurnRow) -> Turn | None:
+        try:
+            return None if row.number in self._unfoldable else records.load(db, row.key, row.id)
+        except InksetError as error:
+            if error.code != "store_corrupt":
+                raise
+            logger.error("%s", error)
+            self._unfoldable.add(row.number)
+            return None
 
 
 def _save(folds: list[Folded], commit: Commit) -> None:

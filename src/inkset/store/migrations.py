@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from inkset.conversation.errors import InksetError
 from inkset.store.database import Connection
 
-# The names in braces are spelled by each database.
+# The names in braces are spelled by each database. No two indexes of `turns` can serve one query:
+# a planner that has seen only short conversations would think them equal, and read long ones whole.
+# So `unfolded` repeats the conversation's key, until the turn is folded.
 MIGRATIONS = [
     """
     CREATE TABLE conversations (
@@ -32,16 +34,16 @@ MIGRATIONS = [
         seconds DOUBLE PRECISION NOT NULL,
         owner TEXT,
         due DOUBLE PRECISION,
-        folded INTEGER NOT NULL,
+        unfolded TEXT,
         size BIGINT NOT NULL,
         saved_by TEXT,
         record {bytes} NOT NULL
     );
-    CREATE UNIQUE INDEX turns_by_id ON turns (conversation, id);
+    CREATE UNIQUE INDEX turns_by_id ON turns ((conversation || id));
     CREATE UNIQUE INDEX turns_by_position ON turns (conversation, position);
     CREATE UNIQUE INDEX one_turn_at_a_time ON turns (conversation)
         WHERE state IN ('running', 'waiting');
-    CREATE INDEX unfolded_turns ON turns (conversation, folded, position) WHERE folded = 0;
+    CREATE INDEX unfolded_turns ON turns (unfolded, position) WHERE unfolded IS NOT NULL;
     CREATE TABLE log (
         conversation TEXT NOT NULL,
         position BIGINT NOT NULL,

@@ -20,7 +20,7 @@ class Fold(NamedTuple):
 
 def load(db: Connection, key: str, id: str) -> Turn:
     number = turns.get(db, key, id).number
-    [row] = db.run("SELECT record, folded FROM turns WHERE number = ?", number)
+    [row] = db.run("SELECT record, unfolded FROM turns WHERE number = ?", number)
     return _turn(db, key, row)
 
 
@@ -35,7 +35,7 @@ def snapshot(db: Connection, key: str, before: int | None = None) -> Conversatio
         )
         limit = max(limit, count)
     rows = db.run(
-        "SELECT record, folded FROM turns WHERE conversation = ? AND position < ?"
+        "SELECT record, unfolded FROM turns WHERE conversation = ? AND position < ?"
         " ORDER BY position DESC LIMIT ?",
         *(key, head.position + 1 if before is None else before, limit + 1),
     )
@@ -50,16 +50,16 @@ def history(db: Connection, key: str, newest: str, budget: int) -> list[Turn]:
     rows = db.run(
         """
         WITH RECURSIVE branch (number, parent, total, depth) AS (
-            SELECT number, parent, size, 1 FROM turns WHERE conversation = ? AND id = ?
+            SELECT number, parent, size, 1 FROM turns WHERE conversation || id = ?
             UNION ALL
             SELECT turns.number, turns.parent, total + size, depth + 1
-            FROM branch JOIN turns ON conversation = ? AND id = branch.parent
+            FROM branch JOIN turns ON conversation || id = ? || branch.parent
             WHERE total <= ? AND depth < ?
         )
-        SELECT record, folded FROM branch JOIN turns ON turns.number = branch.number
+        SELECT record, unfolded FROM branch JOIN turns ON turns.number = branch.number
         WHERE state IN ('completed', 'stopped') ORDER BY depth DESC
         """,
-        *(key, newest, key, budget, _LONGEST_HISTORY),
+        *(key + newest, key, budget, _LONGEST_HISTORY),
     )
     return [_turn(db, key, row) for row in rows]
 
@@ -76,8 +76,8 @@ def fold_of(turn: Turn) -> Fold:
 def save_fold(db: Connection, row: TurnRow, fold: Fold) -> bool:
     """Put the record in place of the turn's events, unless it is folded or deleted already."""
     saved = db.run(
-        "UPDATE turns SET record = ?, size = ?, folded = 1, due = NULL"
-        " WHERE number = ? AND folded = 0 RETURNING number",
+        "UPDATE turns SET record = ?, size = ?, unfolded = NULL, due = NULL"
+        " WHERE number = ? AND unfolded IS NOT NULL RETURNING number",
         *(*fold, row.number),
     )
     if saved:
@@ -86,12 +86,12 @@ def save_fold(db: Connection, row: TurnRow, fold: Fold) -> bool:
 
 
 def _turn(db: Connection, key: str, row: Row) -> Turn:
-    record, folded = row
+    record, unfolded = row
     try:
         turn = unpacked(record)
     except ValueError as error:
         raise log.corrupt(key, error) from error
-    if not folded:
+    if unfolded:
         reducer = Reducer(Conversation(turns=[turn]))
         for event in log.of_turn(db, key, turn.position):
             reducer.apply(event)

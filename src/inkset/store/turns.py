@@ -34,7 +34,7 @@ def _select(db: Connection, condition: str, *values: object) -> list[TurnRow]:
 
 
 def find(db: Connection, key: str, id: str) -> TurnRow | None:
-    return next(iter(_select(db, "conversation = ? AND id = ?", key, id)), None)
+    return next(iter(_select(db, "conversation || id = ?", key + id)), None)
 
 
 def get(db: Connection, key: str, id: str) -> TurnRow:
@@ -45,17 +45,17 @@ def get(db: Connection, key: str, id: str) -> TurnRow:
 
 def with_prefix(db: Connection, key: str, prefix: str) -> list[TurnRow]:
     """The turns whose ids start so, oldest first."""
-    bounds = prefix.ljust(32, "0"), prefix.ljust(32, "f")
-    found = _select(db, "conversation = ? AND id BETWEEN ? AND ?", key, *bounds)
-    return sorted(found, key=lambda row: row.position)
+    bounds = key + prefix.ljust(32, "0"), key + prefix.ljust(32, "f")
+    found = _select(db, "conversation || id BETWEEN ? AND ?", *bounds)
+    ours = (row for row in found if row.key == key and row.id.startswith(prefix))
+    return sorted(ours, key=lambda row: row.position)
 
 
 def unfinished(db: Connection, key: str) -> list[TurnRow]:
     """The turn that is under way, then its queue."""
     return _select(
         db,
-        "conversation = ? AND folded = 0 AND state IN ('running', 'waiting', 'queued')"
-        " ORDER BY position",
+        "unfolded = ? AND state IN ('running', 'waiting', 'queued') ORDER BY position",
         key,
     )
 
@@ -72,11 +72,13 @@ def last_attempt(db: Connection, key: str, parent: str | None, digest: str) -> T
     return next(iter(found), None)
 
 
-def due_for_folding(db: Connection, now: float, limit: int) -> list[TurnRow]:
+def to_fold(db: Connection, now: float, user: str | None, limit: int) -> list[TurnRow]:
+    """The ended turns that are due, or all of one user's."""
     return _select(
         db,
-        "folded = 0 AND state NOT IN ('running', 'waiting', 'queued') AND due <= ? LIMIT ?",
-        *(now, limit),
+        "unfolded IS NOT NULL AND state NOT IN ('running', 'waiting', 'queued')"
+        f" AND {'due <= ?' if user is None else 'substr(unfolded, 33) = ?'} LIMIT ?",
+        *(now if user is None else user, limit),
     )
 
 
@@ -84,7 +86,7 @@ def running(db: Connection) -> list[tuple[str, str, str, float]]:
     """The key, run, owner and deadline of every running turn."""
     return db.run(
         "SELECT key, run, owner, due FROM turns JOIN conversations ON key = conversation"
-        " WHERE folded = 0 AND state = 'running'"
+        " WHERE unfolded IS NOT NULL AND state = 'running'"
     )
 
 
@@ -93,8 +95,8 @@ def add(
 ) -> TurnRow:
     db.run(
         "INSERT INTO turns (conversation, id, parent, position, state, digest, attended, seconds,"
-        " folded, size, record) VALUES (?, ?, ?, ?, 'queued', ?, ?, ?, 0, 0, ?)",
-        *(key, turn.id, turn.parent, turn.position, digest, int(attended), seconds),
+        " unfolded, size, record) VALUES (?, ?, ?, ?, 'queued', ?, ?, ?, ?, 0, ?)",
+        *(key, turn.id, turn.parent, turn.position, digest, int(attended), seconds, key),
         packed(turn),
     )
     return get(db, key, turn.id)
