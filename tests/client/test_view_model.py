@@ -72,13 +72,16 @@ async def test_a_lost_backend_keeps_the_text_and_the_draft_until_a_reconnect_set
         await say(model, "count", "Generating")
         answer = model.messages[-1]
         await until(lambda: answer.text)
+        assert await model.say("next")
+        await until(lambda: len(model.turns) == 2)
         server.kill()
         await until(lambda: "completion unconfirmed" in model.status.text)
+        assert model.status_of(model.turns[1]).text == "Queued"
         seen, model.input = answer.text, "a draft"
         assert (await model.send(), model.input) == (False, "a draft")
         await asyncio.to_thread(server.start)
         await until(lambda: model.status.text.startswith("Failed: "))
-        assert answer is model.messages[-1]
+        assert answer is model.messages[1]
         assert answer.text.startswith(seen)
 
 

@@ -84,3 +84,5 @@ def test_the_chat_needs_a_token_once_there_are_users(backend, store):
     assert b"token" in refused.stderr
     admitted = inkset(*command, input=b"Hello", env=os.environ | {"INKSET_TOKEN": token})
     assert b"echo Hello" in admitted.stdout
+    for wrong, reason in {"wrong": b"refused the token", "two\nlines": b"is one line"}.items():
+        assert reason in inkset(*command, env=os.environ | {"INKSET_TOKEN": wrong}).stderr

@@ -32,6 +32,8 @@ class Client(Backend):
     ) -> None:
         if not url.startswith(("http://", "https://")):
             raise InksetError("bad_request", f"A backend's URL is like {DEFAULT_URL}, not {url!r}.")
+        if token and not token.strip().isprintable():
+            raise InksetError("bad_request", "A token is one line, with no control characters.")
         self.url = url.rstrip("/")
         self.patience = patience
         self._headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
@@ -192,6 +194,9 @@ class Client(Backend):
         except msgspec.DecodeError:
             code = "unreachable" if status in (502, 503, 504) else "bad_reply"
             return InksetError(code, f"{self.url} answered with status {status}.")
+        if error.code == "unidentified" and self._headers:
+            message = f"{self.url} refused the token: it is wrong or revoked. Check INKSET_TOKEN."
+            return InksetError(error.code, message)
         return InksetError(error.code, error.message)
 
     def _session(self) -> aiohttp.ClientSession:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from inkset.conversation.messages import CallState, Message, Part
-from inkset.conversation.turns import IN_CONTEXT, State, Turn
+from inkset.conversation.turns import IN_CONTEXT, UNDER_WAY, State, Turn
 
 Tone = Literal["idle", "busy", "good", "warning", "bad"]
 
@@ -47,7 +47,7 @@ def turn_status(turn: Turn, *, connected: bool = True) -> StatusLine:
         return (
             FAILED._replace(text=f"{FAILED.text}: {turn.error.message}") if turn.error else FAILED
         )
-    return _TURN_STATUSES[turn.state] if turn.ended or connected else UNCONFIRMED
+    return UNCONFIRMED if turn.state in UNDER_WAY and not connected else _TURN_STATUSES[turn.state]
 
 
 def brief(status: StatusLine) -> StatusLine:
