@@ -38,3 +38,16 @@ def test_even_a_short_file_is_read_as_the_text_that_was_saved(encoding, text):
 def test_what_is_not_text_is_refused_by_name(data):
     with pytest.raises(InksetError, match=r"a\.bin can't be attached"):
         prepared("a.bin", data, images=True)
+
+
+def test_an_accent_at_the_end_of_a_long_file_is_seen():
+    text = "a,b\n" * 90_000 + "Müller,3"
+    assert prepared("a.csv", text.encode("cp1252"), images=False).data.decode() == text
+
+
+@pytest.mark.parametrize(
+    "text", ["Price: £5", "21°C, 5 µm", "heat (°C),size (µm)\n" + "1,2\n" * 99]
+)
+def test_a_file_that_could_be_in_several_code_pages_is_refused_and_not_misread(text):
+    with pytest.raises(InksetError, match=r"a\.csv is not UTF-8.*Save it as UTF-8"):
+        prepared("a.csv", text.encode("cp1252"), images=False)

@@ -10,7 +10,6 @@ import psycopg
 import pytest
 
 from inkset import Attachment, Capacity, InksetError, file_part, new_id
-from inkset.conversation.attachments import prepared
 from inkset.conversation.export import export
 from inkset.testing import connect
 from tests.support.agents import Script
@@ -154,21 +153,6 @@ async def test_a_text_file_reaches_the_agent_as_the_same_text(serve, encoding, e
         assert (
             await chat.ask("", attachments=[Attachment("brief.txt", data)])
         ).answer.text == LETTER
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        *((text, "utf-8") for text in ("x = 1 ± 2°C", "£5", "\x1b[31mred\x1b[0m", "")),
-        *((text, "cp1252") for text in ("Müller;Köln", "très déçu", "Não há ações", "tea,3 €")),
-        ("a,b\n" * 90_000 + "Müller,3", "cp1252"),
-        ("Привет, как дела? Это обычный текст.", "cp1251"),
-        ("今日は良い天気ですね。散歩に行きましょう。", "shift_jis"),
-    ],
-    ids=lambda value: ascii(value[-12:]),
-)
-def test_a_file_with_few_accents_or_in_another_script_is_read_right(text, encoding):
-    assert prepared("a.txt", text.encode(encoding), images=False).data.decode() == text
 
 
 async def test_a_megabyte_of_marks_or_backticks_is_searched_and_exported():

@@ -7,6 +7,7 @@ from inkset.conversation.errors import InksetError
 
 MAX_ATTACHMENT_BYTES = 20 * 1024 * 1024
 _MAX_NAME_LENGTH = 255
+_SURE_ENOUGH = 0.03  # to read a file otherwise than in the commonest code page
 # The types that every browser draws and none runs. An SVG can hold a script, so it is not here.
 IMAGE_SIGNATURES = {
     "image/png": rb"\x89PNG\r\n\x1a\n",
@@ -39,15 +40,18 @@ def prepared(name: str, data: bytes, *, images: bool) -> Prepared:
 
     from chardet import EncodingEra, detect
 
-    encoding = detect(
+    guess = detect(
         data.replace(b"\x1b[", b""),  # a log in colour is not binary
         encoding_era=EncodingEra.MODERN_WEB,
         max_bytes=MAX_ATTACHMENT_BYTES,
         prefer_superset=True,
         no_match_encoding=None,
-    )["encoding"]
-    if encoding is None:
+    )
+    if (encoding := guess["encoding"]) is None:
         takes = "text files, and PNG, JPEG, GIF or WebP images" if images else "text files"
         raise InksetError("unsupported", f"{name} can't be attached: this model takes {takes}.")
     text = data.decode(encoding, "replace")  # a file may end in the middle of a character
+    if guess["confidence"] < _SURE_ENOUGH and text != data.decode("cp1252", "replace"):
+        message = f"{name} is not UTF-8, and has too few clues to its encoding. Save it as UTF-8."
+        raise InksetError("unsupported", message)
     return Prepared("file", "text/plain", re.sub(r"\r\n?", "\n", text).encode())

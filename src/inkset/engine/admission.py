@@ -52,11 +52,10 @@ class Admission:
         conversations.note_turn(db, key, self.id, title, life.version, now)
         for id, data in self.prompt.files.items():
             blobs.add_file(db, key, id, data)
-        commit.log(row, e.TurnAccepted(self.id, message, parent, position, now))
-        if title != head.title:
-            commit.log(row, e.Renamed(title))
+        renamed = [e.Renamed(title)] if title != head.title else []
+        commit.log(row, e.TurnAccepted(self.id, message, parent, position, now), *renamed)
         if not busy:
-            life.start(commit, row, *carried)
+            life.start(commit, row, *carried, opening=None if parent or carried else message)
             turn.state = "running"
         return turn, True
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from inkset.conversation.backend import Batch
 from inkset.conversation.events import Event
+from inkset.conversation.messages import Message
 from inkset.store import log
 from inkset.store.database import Connection
 from inkset.store.turns import TurnRow
@@ -15,6 +16,7 @@ class Lease(NamedTuple):
 
     token: str
     turn: TurnRow
+    opening: Message | None = None  # the prompt, when the store has nothing else for the agent
 
 
 @dataclass(slots=True)

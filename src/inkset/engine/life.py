@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from inkset.conversation import events as e
 from inkset.conversation.errors import Error, InksetError
+from inkset.conversation.messages import Message
 from inkset.conversation.turns import ENDINGS, UNDER_WAY, Ending, State, new_id
 from inkset.engine.commit import Commit, Lease
 from inkset.store import blobs, conversations, records, turns
@@ -26,7 +27,12 @@ class Life:
     version: str | None
 
     def start(
-        self, commit: Commit, row: TurnRow, *carried: e.Event, due: float | None = None
+        self,
+        commit: Commit,
+        row: TurnRow,
+        *carried: e.Event,
+        due: float | None = None,
+        opening: Message | None = None,
     ) -> None:
         """Give this process the turn to run."""
         resumed = row.state == "waiting"
@@ -41,7 +47,7 @@ class Life:
         )
         if carried:
             commit.log(row, *carried)
-        lease = Lease(new_id(), row)
+        lease = Lease(new_id(), row, opening)
         conversations.set_run(commit.db, row.key, lease.token)
         commit.granted.append(lease)
 
