@@ -52,7 +52,7 @@ class SqliteConnection:
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(
             path,
-            _BUSY_SECONDS,
+            timeout=_BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=256,
