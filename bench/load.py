@@ -6,7 +6,7 @@ import re
 import statistics
 import time
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from typing import NamedTuple
 
 import aiohttp
@@ -127,18 +127,20 @@ def settle(server: Server) -> None:
     uvloop.run(search())
 
 
-def first_delta_ms(server: Server, route: str, turns: int = 150) -> float:
-    """The median time from sending a prompt to its first text, one turn at a time."""
+def first_delta_ms(servers: list[Server], route: str, turns: int = 400) -> list[float]:
+    """The median time from a prompt to its first text. They take turns, to share any noise."""
 
     async def run():
-        waits = []
-        async with session(server) as http:
+        waits = [[] for _ in servers]
+        async with AsyncExitStack() as stack:
+            sessions = [await stack.enter_async_context(session(server)) for server in servers]
             for _ in range(turns):
-                start = time.monotonic()
-                waits.append(texts(route, await turn(http, route, "1 100"))[0][0] - start)
+                for http, own in zip(sessions, waits, strict=True):
+                    start = time.monotonic()
+                    own.append(texts(route, await turn(http, route, "1 100"))[0][0] - start)
         return waits
 
-    return statistics.median(uvloop.run(run())[turns // 5 :]) * 1000
+    return [statistics.median(own[turns // 5 :]) * 1000 for own in uvloop.run(run())]
 
 
 def delay_p99_ms(server: Server, route: str, streams: int, rate: int, seconds: int) -> float:

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 from bench import load, servers
 from bench.report import Figure, print_table
@@ -37,7 +38,6 @@ def _sync_ms() -> float:
 
 def _one_round(server: servers.Server, routes: tuple[str, ...]) -> Iterator[tuple[str, float]]:
     yield "ready", server.seconds_to_ready
-    yield "first", load.first_delta_ms(server, routes[0])
     for route in routes:
         yield route, load.cpu_per_delta(server, route, streams=100, count=250, rate=50)
         if route == routes[0]:
@@ -53,6 +53,11 @@ def _medians() -> dict[str, dict[str, float]]:
                 with servers.named(provider, name) as server:
                     for what, value in _one_round(server, routes):
                         samples[name][what].append(value)
+        names = ("inkset", *PYTHON_PEERS)
+        with ExitStack() as stack:
+            together = [stack.enter_context(servers.named(provider, name)) for name in names]
+            for name, wait in zip(names, load.first_delta_ms(together, FLUX), strict=True):
+                samples[name]["first"].append(wait)
     return {
         name: {what: statistics.median(values) for what, values in found.items()}
         for name, found in samples.items()

@@ -134,3 +134,17 @@ async def test_a_live_store_is_copied_whole_and_goes_on_from_there(
             assert (interrupted.state, interrupted.answer.text) == ("failed", "so far")
             await copy.ask("more")
             assert agent.requests[-1].state == "kept"
+
+
+async def test_a_store_that_another_process_holds_delays_text_and_loses_none(serve, store):
+    first, second = Pause(), Pause()
+    async with chat_at(serve(Script(go=["one", first, " two", second]))) as chat:
+        turn = await chat.shown("go")
+        with closing(sqlite3.connect(store)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            first.release()
+            await second.reached
+            for _ in range(300):  # several ticks, in which the backend goes on answering
+                assert (await chat.saved(turn)).answer.text == "one"
+        second.release()
+        assert (await chat.once(turn, lambda turn: turn.ended)).answer.text == "one two"

@@ -1,7 +1,8 @@
 """Committed events on their way to readers. One that falls behind catches up from the store."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import msgspec
@@ -23,7 +24,7 @@ class Unsaved(NamedTuple):
     error: Error
 
 
-class _Reader:
+class Reader:
     __slots__ = ("inbox", "woken")
 
     def __init__(self) -> None:
@@ -38,7 +39,7 @@ class _Reader:
 class Feed:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._readers: dict[str, set[_Reader]] = {}
+        self._readers: dict[str, set[Reader]] = {}
         self._loading: dict[str, asyncio.Future[bytes | None]] = {}
         self._closed: Error | None = None
         self.positions: dict[str, int] = {}
@@ -71,13 +72,26 @@ class Feed:
         if error := self.failures[key].error if key in self.failures else self._closed:
             raise InksetError(error.code, error.message)
 
-    async def read(self, key: str, position: int | None) -> AsyncGenerator[Batch, None]:
-        reader = _Reader()
+    @contextmanager
+    def listening(self, key: str) -> Iterator[Reader]:
+        reader = Reader()
         self._readers.setdefault(key, set()).add(reader)
         self.positions.setdefault(key, 0)
-        new_future = asyncio.get_running_loop().create_future
         try:
-            batch = await self._start(key, position)
+            yield reader
+        finally:
+            self._readers[key].remove(reader)
+            if not self._readers[key]:
+                del self._readers[key], self.positions[key]
+
+    async def read(
+        self, key: str, position: int | None, early: Reader | None = None
+    ) -> AsyncGenerator[Batch, None]:
+        """An `early` reader has listened since before `position`, and needs no catching up."""
+        new_future = asyncio.get_running_loop().create_future
+        with nullcontext(early) if early else self.listening(key) as reader:
+            heard = _joined(reader.inbox, position) if position and reader.inbox else None
+            batch = heard or await self._start(key, position)
             while True:
                 yield batch
                 position = batch.position
@@ -90,10 +104,6 @@ class Feed:
                         await reader.woken
                 inbox, reader.inbox = reader.inbox, []
                 batch = _joined(inbox, position) or await self._catch_up(key, position)
-        finally:
-            self._readers[key].remove(reader)
-            if not self._readers[key]:
-                del self._readers[key], self.positions[key]
 
     async def _start(self, key: str, position: int | None) -> Batch:
         """Readers that join together share one snapshot: it replays a running turn's whole log."""

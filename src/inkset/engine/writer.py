@@ -13,6 +13,8 @@ from inkset.store.database import Connection, Mode
 from inkset.store.store import Store
 
 T = TypeVar("T")
+_ROW_WEIGHT = 2000  # characters that take as long to write as one more row
+_LIGHT = 32 * _ROW_WEIGHT  # about half a millisecond, for which the event loop can wait
 
 
 class Outcomes(Protocol):
@@ -72,22 +74,27 @@ class Writer:
                 self._timer, self._ticked = None, False
                 self._urgent |= self.waiting
                 self.waiting.clear()
+            weight = sum(outbox.untaken + _ROW_WEIGHT for outbox in self._urgent)
             outputs = {outbox: taken for outbox in self._urgent if (taken := outbox.take()).events}
             steps, self._steps = self._steps, []
             self._urgent.clear()
             if outputs or steps:
-                await self._commit(outputs, steps)
+                await self._commit(outputs, steps, weight)
 
     def _tick(self) -> None:
         self._ticked = True
         self._wake.set()
 
-    async def _commit(self, outputs: dict[Outbox, log.Output], steps: list[_Step]) -> None:
+    async def _commit(
+        self, outputs: dict[Outbox, log.Output], steps: list[_Step], weight: int
+    ) -> None:
         def write(db: Connection) -> list[tuple[Commit, Any]]:
             appended = Commit(db, log.append_outputs(db, outputs.values()))
             return [(appended, None), *(_attempt(db, step) for step in steps)]
 
         mode: Mode = "durable" if any(step.durable for step in steps) else "write"
+        if not steps and weight <= _LIGHT:
+            mode = "instant"
         keys = {output.key for output in outputs.values()}.union(*(step.keys for step in steps))
         try:
             commits, results = zip(*await self._store.write(write, mode, keys), strict=True)

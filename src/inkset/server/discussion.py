@@ -11,7 +11,7 @@ from starlette.responses import Response
 from inkset.conversation.backend import Prompt
 from inkset.conversation.errors import InksetError
 from inkset.conversation.following import AnswerText, TurnFollower
-from inkset.conversation.turns import checked_id, new_id
+from inkset.conversation.turns import Turn, checked_id, new_id
 from inkset.engine.account import Account
 from inkset.server.operations import Operation
 from inkset.server.replies import STATUSES, StatusError, json_reply
@@ -50,22 +50,16 @@ class _Exchange:
 
     async def text(self) -> AsyncGenerator[str, None]:
         """The answer's text. It ends without raising only once the turn is saved as completed."""
-        account, seconds = self._account, self._account.engine.limits.discussion_seconds
-        try:
-            accepted, _ = await account.admit(
-                self._conversation, self._turn, self._prompt, queue=False, seconds=seconds
-            )
-        except InksetError as error:
-            refused = STATUSES.get(error.code, 500) < 500
-            raise error if refused else StatusError(502, error.error) from None
-        follower, text = TurnFollower(account, self._conversation, accepted), AnswerText()
-        try:
-            async with aclosing(follower.changes()) as batches:
-                async for _ in batches:
-                    if piece := text.advance(follower.turn):
-                        yield piece
-        except InksetError as error:
-            raise StatusError(502, error.error) from None
+        with self._account.listening(self._conversation):
+            follower = TurnFollower(self._account, self._conversation, await self._admitted())
+            text = AnswerText()
+            try:
+                async with aclosing(follower.changes()) as batches:
+                    async for _ in batches:
+                        if piece := text.advance(follower.turn):
+                            yield piece
+            except InksetError as error:
+                raise StatusError(502, error.error) from None
         if failure := follower.turn.failure:
             raise StatusError(502, failure)
 
@@ -82,6 +76,17 @@ class _Exchange:
             yield _lines((Frame("error", error.message),))
         else:
             yield _lines((Frame("completed"),))
+
+    async def _admitted(self) -> Turn:
+        seconds = self._account.engine.limits.discussion_seconds
+        try:
+            accepted, _ = await self._account.admit(
+                self._conversation, self._turn, self._prompt, queue=False, seconds=seconds
+            )
+        except InksetError as error:
+            refused = STATUSES.get(error.code, 500) < 500
+            raise error if refused else StatusError(502, error.error) from None
+        return accepted
 
 
 async def _exchange(request: Request) -> _Exchange:

@@ -5,8 +5,11 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
 Row = tuple[Any, ...]
-Mode = Literal["read", "write", "durable"]
-"""A read sees one moment. A write survives our death, and a durable one the machine's."""
+Mode = Literal["read", "instant", "write", "durable"]
+"""A read sees one moment. A write survives our death, and a durable one the machine's.
+
+An instant write waits for neither a lock nor the disk: it raises `store_busy` instead.
+"""
 
 
 class Connection(Protocol):
@@ -41,6 +44,8 @@ class Connection(Protocol):
 class Database(Protocol):
     description: str
     """Where it is, with no password."""
+    embedded: bool
+    """Whether it is in this process, and so takes instant writes and tells of changes at once."""
     owner: str
     """This process's name, whose lock it holds from `open` to `close`."""
 

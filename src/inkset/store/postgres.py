@@ -26,6 +26,8 @@ _SILENT_OWNER = "20s"  # after which the server drops the lock of a process that
 
 
 class Postgres:
+    embedded = False
+
     def __init__(self, url: str) -> None:
         try:
             parts = conninfo_to_dict(url)

@@ -26,6 +26,12 @@ _SPELLING = {
     ),
 }
 _BUSY_SECONDS = 10
+_PATIENT = (f"busy_timeout = {_BUSY_SECONDS * 1000}", "wal_autocheckpoint = 1000")
+_SETTINGS = {
+    "instant": ("synchronous = NORMAL", "busy_timeout = 0", "wal_autocheckpoint = 0"),
+    "write": ("synchronous = NORMAL", *_PATIENT),
+    "durable": ("synchronous = FULL", *_PATIENT),
+}
 _ROWS_PER_INSERT = 128
 _PAGES_PER_ERASURE = 250
 _ERRORS = {
@@ -74,9 +80,8 @@ class SqliteConnection:
 
     @contextmanager
     def transaction(self, mode: Mode, conversations: Collection[str] = ()) -> Iterator[None]:
-        if mode not in ("read", self._mode):
-            self._execute(f"PRAGMA synchronous = {'FULL' if mode == 'durable' else 'NORMAL'}")
-            self._mode = mode
+        if mode != "read":
+            self._set_mode(mode)
         self._execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
         try:
             yield
@@ -102,6 +107,7 @@ class SqliteConnection:
         """SQLite does that by itself."""
 
     def erase_deleted(self) -> None:
+        self._set_mode("write")
         if not self.run("SELECT 1 FROM erasing"):
             return
         with self.transaction("write"):
@@ -110,16 +116,25 @@ class SqliteConnection:
             merged = self._db.total_changes - before < 2  # FTS5's sign of no work
             self.run("UPDATE erasing SET pages = ?", 0 if merged else _PAGES_PER_ERASURE)
         # The WAL has old copies of pages. A reader, such as a backup, must not hold up the writer.
-        self._execute("PRAGMA busy_timeout = 0")
-        try:
-            [(busy, _, _)] = self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        finally:
-            self._execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        self._set_mode("instant")
+        [(busy, _, _)] = self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
         if not busy:
-            self.run("DELETE FROM erasing WHERE pages = 0")
+            with self.transaction("write"):
+                self.run("DELETE FROM erasing WHERE pages = 0")
+
+    def data_version(self) -> list[Row]:
+        self._set_mode("instant")
+        return self._execute("PRAGMA data_version")
 
     def close(self) -> None:
         self._db.close()
+
+    def _set_mode(self, mode: Mode) -> None:
+        if mode != self._mode:
+            self._mode = None
+            for setting in _SETTINGS[mode]:
+                self._execute(f"PRAGMA {setting}")
+            self._mode = mode
 
     def _execute(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         try:
@@ -129,6 +144,8 @@ class SqliteConnection:
 
 
 class Sqlite:
+    embedded = True
+
     def __init__(self, path: Path) -> None:
         self._path = path.expanduser().resolve()
         self._owners = OwnerLocks(self._path.with_name(self._path.name + "-owners"))
@@ -166,7 +183,7 @@ class Sqlite:
 
     def changed_elsewhere(self) -> Collection[str] | None:
         assert self._writer
-        before, self._data_version = self._data_version, self._writer.run("PRAGMA data_version")
+        before, self._data_version = self._data_version, self._writer.data_version()
         return () if before == self._data_version else None
 
     def close(self) -> None:

@@ -4,10 +4,11 @@ import asyncio
 import os
 import threading
 from collections.abc import AsyncIterator, Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from inkset.conversation.errors import InksetError, missing_extra
 from inkset.store.database import Connection, Database, Mode
@@ -16,6 +17,9 @@ from inkset.store.sqlite import Sqlite
 P = ParamSpec("P")
 T = TypeVar("T")
 Location = str | os.PathLike[str]
+_WRITES_PER_CHECKPOINT = (
+    100  # only a write on the thread may empty the WAL, which waits for the disk
+)
 
 
 def database_at(location: Location) -> Database:
@@ -39,6 +43,8 @@ class Store:
         self._writing = ThreadPoolExecutor(1, "inkset-write")
         self._reading = ThreadPoolExecutor(3, "inkset-read")
         self._readers: dict[int, Connection] = {}
+        self._works: set[Future[Any]] = set()
+        self._instant_writes = 0
 
     @classmethod
     @asynccontextmanager
@@ -65,20 +71,39 @@ class Store:
     async def write(
         self, change: Callable[[Connection], T], mode: Mode, conversations: Collection[str] = ()
     ) -> T:
-        def run() -> T:
+        """A small write may be `instant`: then, if it can, it saves the trip to the thread."""
+
+        def run(mode: Mode) -> T:
             with self._writer.transaction(mode, conversations):
                 return change(self._writer)
 
-        return await self._on_writer(run)
+        if mode == "instant" and self._at_hand and self._instant_writes < _WRITES_PER_CHECKPOINT:
+            self._instant_writes += 1
+            try:
+                return run(mode)
+            except InksetError as error:
+                if error.code != "store_busy":
+                    raise
+        self._instant_writes = 0
+        return await self._on_writer(partial(run, "write" if mode == "instant" else mode))
 
     async def changed_elsewhere(self) -> Collection[str] | None:
-        return await self._on_writer(self.database.changed_elsewhere)
+        ask = self.database.changed_elsewhere
+        return ask() if self._at_hand else await self._on_writer(ask)
 
     async def erase_deleted(self) -> None:
         await self._on_writer(self._writer.erase_deleted)
 
+    @property
+    def _at_hand(self) -> bool:
+        """Whether the event loop may use the writer's connection itself."""
+        return self.database.embedded and not self._works
+
     def _on_writer(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        return asyncio.get_running_loop().run_in_executor(self._writing, work)
+        working = self._writing.submit(work)
+        self._works.add(working)
+        working.add_done_callback(self._works.discard)
+        return asyncio.wrap_future(working)
 
     def _close(self) -> None:
         self._reading.shutdown()
