@@ -1,13 +1,10 @@
 """The apps that benchmarks serve, other than the plain assistant."""
 
-import asyncio
-import gc
-import json
 import os
-import sys
 
 from bench.peers import framework_agents
 from inkset import App, Assistant
+from tests.support.counted_app import census
 
 
 class _Counted(Assistant):
@@ -15,8 +12,7 @@ class _Counted(Assistant):
         return self._census() if request.text == "census" else super().__call__(request)
 
     async def _census(self):
-        gc.collect()
-        yield json.dumps({"tasks": len(asyncio.all_tasks()), "objects": sys.getallocatedblocks()})
+        yield census()
 
 
 async def note(text: str) -> int:

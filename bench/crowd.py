@@ -35,7 +35,7 @@ def _census(server: servers.Server) -> dict[str, float]:
         async with Client(server.url) as client:
             return json.loads((await client.ask("census")).answer.text)
 
-    return asyncio.run(ask()) | {"descriptors": server.process.num_fds()}
+    return asyncio.run(ask())
 
 
 def _crowded(provider: servers.Server, store: str, *options: str) -> Iterator[Figure]:

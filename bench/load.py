@@ -127,17 +127,21 @@ def settle(server: Server) -> None:
     uvloop.run(search())
 
 
-def first_delta_ms(servers: list[Server], route: str, turns: int = 400) -> list[float]:
+def first_delta_ms(servers: list[Server], route: str, in_a_row: int) -> list[float]:
     """The median time from a prompt to its first text. They take turns, to share any noise."""
+    turns = 400
+
+    async def wait_for_text(http) -> float:
+        start = time.monotonic()
+        return texts(route, await turn(http, route, "1 100"))[0][0] - start
 
     async def run():
         waits = [[] for _ in servers]
         async with AsyncExitStack() as stack:
             sessions = [await stack.enter_async_context(session(server)) for server in servers]
-            for _ in range(turns):
+            for _ in range(turns // in_a_row):
                 for http, own in zip(sessions, waits, strict=True):
-                    start = time.monotonic()
-                    own.append(texts(route, await turn(http, route, "1 100"))[0][0] - start)
+                    own += [await wait_for_text(http) for _ in range(in_a_row)]
         return waits
 
     return [statistics.median(own[turns // 5 :]) * 1000 for own in uvloop.run(run())]

@@ -20,6 +20,7 @@ ROUTES = {
     "pydantic_ai": (FLUX, "/ag-ui", "/ai-sdk"),
     "ai_sdk": ("/ai-sdk",),
 }
+FIRST_DELTAS = {"warm": 20, "after a pause": 1}  # how many turns a server takes in a row
 PYTHON_PEERS = ("fastapi_openai", "maf", "pydantic_ai")
 
 
@@ -56,8 +57,10 @@ def _medians() -> dict[str, dict[str, float]]:
         names = ("inkset", *PYTHON_PEERS)
         with ExitStack() as stack:
             together = [stack.enter_context(servers.named(provider, name)) for name in names]
-            for name, wait in zip(names, load.first_delta_ms(together, FLUX), strict=True):
-                samples[name]["first"].append(wait)
+            for what, in_a_row in FIRST_DELTAS.items():
+                waits = load.first_delta_ms(together, FLUX, in_a_row)
+                for name, wait in zip(names, waits, strict=True):
+                    samples[name][what].append(wait)
     return {
         name: {what: statistics.median(values) for what, values in found.items()}
         for name, found in samples.items()
@@ -83,9 +86,10 @@ def measure() -> Iterator[Figure]:
         yield paced(route, "pydantic_ai", route, 5)
     yield against_best("CPU a delta, in a burst", "µs", "burst", peers, better=4)
     sync = _sync_ms()
-    ours["first"] -= sync
-    first = f"Time to the first delta, less one sync of {sync:.2f} ms"
-    yield against_best(first, "ms", "first", PYTHON_PEERS, within=1)
+    for what in FIRST_DELTAS:
+        ours[what] -= sync
+        first = f"First delta, {what}, less one sync of {sync:.2f} ms"
+        yield against_best(first, "ms", what, PYTHON_PEERS, within=1)
     yield against_best("Memory, 100 streams", "MiB", "memory", PYTHON_PEERS, within=1)
     yield against_best("Time to ready", "s", "ready", PYTHON_PEERS, within=1)
 

@@ -35,7 +35,8 @@ class Frame(msgspec.Struct):
     text: str | None = None
 
 
-_lines = msgspec.json.Encoder().encode_lines
+def _line(frame: Frame) -> bytes:
+    return msgspec.json.encode(frame) + b"\n"  # msgspec's `encode_lines` leaks an object a call
 
 
 class _Exchange:
@@ -69,13 +70,13 @@ class _Exchange:
             async with aclosing(self.text()) as pieces:
                 async for piece in pieces:
                     started = True
-                    yield _lines((Frame("text", piece),))
+                    yield _line(Frame("text", piece))
         except InksetError as error:
             if not started:
                 raise
-            yield _lines((Frame("error", error.message),))
+            yield _line(Frame("error", error.message))
         else:
-            yield _lines((Frame("completed"),))
+            yield _line(Frame("completed"))
 
     async def _admitted(self) -> Turn:
         seconds = self._account.engine.limits.discussion_seconds
