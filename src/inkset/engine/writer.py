@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from inkset.conversation.errors import InksetError
-from inkset.conversation.tick import next_tick
+from inkset.conversation.tick import TICK_SECONDS, next_tick
 from inkset.engine.commit import Commit
 from inkset.engine.outbox import Outbox
 from inkset.store import log
@@ -39,13 +39,19 @@ class Writer:
         self._wake = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._ticked = False
+        self._last_tick = 0.0
         self.waiting: set[Outbox] = set()
 
     def on_tick(self, outbox: Outbox) -> None:
         self.waiting.add(outbox)
         if self._timer is None:
             loop = asyncio.get_running_loop()
-            self._timer = loop.call_at(next_tick(loop.time()), self._tick)
+            coming = next_tick(loop.time())
+            # A tick that passed with nothing to commit can still be had.
+            unused = coming - self._last_tick > 1.5 * TICK_SECONDS
+            self._last_tick = coming - TICK_SECONDS if unused else coming
+            # In two steps, so that even a late loop first reads what was gathered for this tick.
+            self._timer = loop.call_at(self._last_tick, loop.call_later, 0.001, self._tick)
 
     def at_once(self, outbox: Outbox) -> None:
         """Commit an outbox now, ahead of any step that is submitted after this."""

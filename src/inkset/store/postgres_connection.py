@@ -17,11 +17,12 @@ CHANNEL = "inkset"
 _IDS_PER_NOTICE = 200  # a payload is under 8,000 bytes
 _LARGEST_DOCUMENT = 900_000  # a tsvector is under 1 MB
 _CONNECTING = {"connect_timeout": "5", "tcp_user_timeout": "20000", "keepalives_idle": "10"}
-# The time-outs free the rows that a frozen process holds. Every query is by an index, and a
-# plan made while the tables were empty would not know that.
+# The time-outs free the rows that a frozen process holds. Every query is by an index, in the order
+# written, and a plan made from old statistics would not know that.
 _SETTINGS = (
     "SET idle_in_transaction_session_timeout = '5s'; SET lock_timeout = '20s';"
-    " SET enable_seqscan = off; SET jit = off;"
+    " SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
+    " SET join_collapse_limit = 1; SET max_parallel_workers_per_gather = 0; SET jit = off;"
 )
 _ERRORS = {
     "53100": ("store_full", "Free some disk space."),

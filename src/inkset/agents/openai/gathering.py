@@ -13,7 +13,7 @@ from inkset.conversation.tick import TICK_SECONDS, next_tick
 CROWD = 16  # streams, below which there is nothing worth saving
 _LONGEST_GAP = 1.2 * TICK_SECONDS  # a slower stream has nothing to gather
 _FLOOD_BYTES = 16 * 1024  # a stream that brings this much at once has gathered by itself
-_LEAD_SECONDS = 0.004
+_LEAD_SECONDS = 0.002
 
 
 class Gathering:
