@@ -1,6 +1,6 @@
 """The fields that we read of a chat completion's chunk. Any of them may be missing or null."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -58,6 +58,7 @@ class PlainDelta(Struct, gc=False, forbid_unknown_fields=True):
 
 class PlainChoice(Struct, gc=False):
     delta: PlainDelta
+    message: None = None
     finish_reason: None = None
     error: None = None
 
@@ -66,5 +67,6 @@ class PlainChunk(Struct, gc=False):
     """A chunk that has text and nothing else, as nearly all do. Any other fails to decode."""
 
     choices: tuple[PlainChoice]
+    object: Literal["chat.completion.chunk", ""] | None = None
     usage: None = None
     error: None = None
