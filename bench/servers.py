@@ -2,7 +2,6 @@
 
 import http.client
 import os
-import socket
 import sys
 import tempfile
 import time
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 import psutil
 
 from bench.environments import ROOT, node_with, python_with
+from tests.support.processes import free_port
 
 _WEB = ("fastapi", "uvicorn[standard]")
 _PYTHON_PEERS = {
@@ -54,8 +54,7 @@ class Server:
 @contextmanager
 def started(*command: object, provider: Server | None = None, **variables: str) -> Iterator[Server]:
     """Run a command that takes its port last, until it answers HTTP."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("INKSET_", "OPENAI_"))}
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
         environment |= {"INKSET_STORE": f"{folder}/store.db", "OPENAI_API_KEY": "none"} | variables

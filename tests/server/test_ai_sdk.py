@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 import inkset
-from inkset.testing import Call, Cut, Pause, Reasoning, Reply, ScriptedModel
+from inkset.testing import Call, Cut, Pause, Reasoning, Reply
 from tests.node import backends
 from tests.node.backends import assistant, seen, stored_states, stored_turns
 from tests.node.clients import node_client
@@ -17,12 +17,6 @@ from tests.support.waiting import wait_until
 def client(request):
     with node_client("ai-sdk.mjs", request.param) as client:
         yield client
-
-
-@pytest.fixture
-def model():
-    with ScriptedModel() as model:
-        yield model
 
 
 @pytest.fixture

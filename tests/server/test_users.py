@@ -14,7 +14,7 @@ from inkset.server.serving import in_background
 from inkset.testing import Pause
 from tests.support.agents import Script
 from tests.support.chats import begin, fetch
-from tests.support.processes import Server, inkset
+from tests.support.processes import Server, add_token, inkset
 from tests.support.waiting import until, wait_until
 from tests.web.networks import nginx
 
@@ -108,12 +108,6 @@ def test_no_route_shows_or_changes_another_users_conversation(each_store):
         "{file}",
         "{turn}",
     }
-
-
-def add_token(store, *arguments):
-    made = inkset("token", "add", *arguments, "--store", store)
-    assert made.returncode == 0, made.stderr
-    return made.stdout.decode().strip()
 
 
 async def test_a_token_is_stored_hashed_and_revoking_it_ends_its_streams(serve, store, tmp_path):

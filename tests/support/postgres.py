@@ -3,7 +3,6 @@
 import glob
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,6 +11,7 @@ import psycopg
 
 from inkset import new_id
 from tests.support import needs
+from tests.support.processes import free_port
 
 
 class PostgresServer:
@@ -22,8 +22,7 @@ class PostgresServer:
         self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         if self.user:
             shutil.chown(self._folder, self.user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._url = f"postgresql://inkset@127.0.0.1:{probe.getsockname()[1]}"
+        self._url = f"postgresql://inkset@127.0.0.1:{free_port()}"
         self._run("initdb", "--no-sync", "-A", "trust", "-U", "inkset", "-E", "UTF8")
         self.start()
         return self

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,17 @@ def inkset(*arguments, **options):
     """Run a command to its end."""
     command = [*INKSET, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, timeout=2 * PATIENCE, **options)
+
+
+def add_token(store, *arguments):
+    made = inkset("token", "add", *arguments, "--store", store)
+    assert made.returncode == 0, made.stderr
+    return made.stdout.decode().strip()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Server:

@@ -19,8 +19,8 @@ from inkset.testing import Pause
 from tests.support.agents import Script
 from tests.support.browser import SAVED
 from tests.support.chats import fetch
-from tests.support.processes import Server, inkset
-from tests.web.networks import free_port, nginx
+from tests.support.processes import Server, add_token, free_port, inkset
+from tests.web.networks import nginx
 
 
 def painter(pause):
@@ -57,10 +57,6 @@ def hosted(app, path):
             thread.join()
 
 
-def add_token(name, store):
-    return inkset("token", "add", name, "--store", store).stdout.decode().strip()
-
-
 def sign_in(reader, token):
     reader.page.get_by_label("Token").fill(token)
     reader.button("Sign in").click()
@@ -81,7 +77,7 @@ def test_it_works_mounted_under_a_host_with_its_own_login(visit, store):
 def test_behind_nginx_a_token_becomes_a_cookie_and_users_are_kept_apart(
     visit, serve, store, tmp_path
 ):
-    pause, (ada, bo) = Pause(), (add_token(name, store) for name in ("ada", "bo"))
+    pause, (ada, bo) = Pause(), (add_token(store, name) for name in ("ada", "bo"))
     with nginx(serve(painter(pause)), tmp_path) as url:
         reader = visit(url)
         sign_in(reader, "wrong")
