@@ -5,6 +5,7 @@ python3 scripts/run.py check [OPTION…]   lint, type-check and test; the option
 python3 scripts/run.py bench [NAME…]     the benchmarks
 python3 scripts/run.py faults [OPTION…]  the long fault run
 python3 scripts/run.py fuzz [OPTION…]    the long fuzzing run
+python3 scripts/run.py upgrade           pin the newest release of each library
 """
 
 import os
@@ -17,6 +18,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+PINS = "constraints.txt"
+EVERYTHING = ("--all-extras", "--group=dev")
 MODULES = {"bench": "bench", "faults": "tests.faults", "fuzz": "tests.fuzz"}
 
 
@@ -25,20 +28,34 @@ def run(*command: object, cwd: Path | None = ROOT) -> None:
         sys.exit(status)
 
 
-def install(*selection: str) -> Path:
-    """Bring `.venv` up to date with uv, which is installed in `.tools` if need be."""
+def uv(*command: object) -> None:
+    """It is installed in `.tools` if need be."""
     tools = ROOT / ".tools" / PROGRAMS
     if not shutil.which("uv", path=tools):
         print("Installing Inkset in .venv. This takes a minute, once.", file=sys.stderr)
         venv.create(tools.parent, with_pip=True)
         run(tools / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check", "uv")
-    options = ("-q", "--inexact", "--compile-bytecode", "--python", sys.executable)
-    run(tools / "uv", "sync", *options, *selection)
-    return ROOT / ".venv" / PROGRAMS
+    run(tools / "uv", "-q", *command)
+
+
+def install(*selection: str) -> Path:
+    """Bring `.venv` to the pinned releases, so that a checkout does tomorrow what it did today."""
+    programs = ROOT / ".venv" / PROGRAMS
+    if not shutil.which("python", path=programs):
+        uv("venv", "--clear", "--python", sys.executable, programs.parent)
+    wanted = ("-e", ".", "-r", "pyproject.toml", "-c", PINS, *selection)
+    uv("pip", "install", "--compile-bytecode", "--python", programs.parent, *wanted)
+    return programs
+
+
+def upgrade() -> None:
+    plain = ("--universal", "--python-version=3.11", "--no-annotate")
+    header = "--custom-compile-command=python3 scripts/run.py upgrade"
+    uv("pip", "compile", "pyproject.toml", *EVERYTHING, "--upgrade", *plain, header, "-o", PINS)
 
 
 def check(options: list[str]) -> None:
-    programs = install("--all-extras")
+    programs = install(*EVERYTHING)
     run(programs / "ruff", "check")
     run(programs / "ruff", "format", "--check")
     run(programs / "mypy")
@@ -59,11 +76,13 @@ def main(command: str = "--help", *options: str) -> None:
         print(__doc__)
     elif command == "check":
         check(list(options))
+    elif command == "upgrade":
+        upgrade()
     elif command in MODULES:
-        run(install("--all-extras") / "python", "-m", MODULES[command], *options)
+        run(install(*EVERYTHING) / "python", "-m", MODULES[command], *options)
     else:
         extras = ["local", "mcp", *["desktop"] * (command == "desktop")]
-        programs = install("--no-dev", *(f"--extra={name}" for name in extras))
+        programs = install(*(f"--extra={name}" for name in extras))
         inkset = [str(programs / "inkset"), command, *options]
         if os.name != "nt":
             os.execv(inkset[0], inkset)

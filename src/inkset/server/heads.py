@@ -29,7 +29,7 @@ class BoundedHeads(HttpToolsProtocol):
         self._head_arrived()
         super().on_headers_complete()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self._timer:
             self._head_bytes += len(data)
