@@ -40,12 +40,17 @@ def uv(*command: object) -> None:
 
 def install(*selection: str) -> Path:
     """Bring `.venv` to the pinned releases, so that a checkout does tomorrow what it did today."""
-    programs = ROOT / ".venv" / PROGRAMS
-    if not shutil.which("python", path=programs):
-        uv("venv", "--clear", "--python", sys.executable, programs.parent)
-    wanted = ("-e", ".", "-r", "pyproject.toml", "-c", PINS, *selection)
-    uv("pip", "install", "--compile-bytecode", "--python", programs.parent, *wanted)
-    return programs
+    environment = ROOT / ".venv"
+    # What is installed already needs no network.
+    installed = environment / f"installed{''.join(selection)}"
+    changed = max((ROOT / name).stat().st_mtime for name in (PINS, "pyproject.toml"))
+    if not shutil.which("python", path=environment / PROGRAMS):
+        uv("venv", "--clear", "--python", sys.executable, environment)
+    if not installed.exists() or installed.stat().st_mtime < changed:
+        project = ("-e", ".", "-r", "pyproject.toml", "-c", PINS, *selection)
+        uv("pip", "install", "--compile-bytecode", "--python", environment, *project)
+        installed.touch()
+    return environment / PROGRAMS
 
 
 def upgrade() -> None:
