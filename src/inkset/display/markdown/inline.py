@@ -1,12 +1,17 @@
 """Reads a bounded piece of a paragraph, heading or cell into runs."""
 
 import re
-from dataclasses import dataclass
-from typing import TypeAlias
 
 from inkset.display.markdown import formulas, links
 from inkset.display.markdown.emphasis import Delimiter, delimiter, pair
-from inkset.display.markdown.tree import Break, Image, Link, Math, Run, Style, Text
+from inkset.display.markdown.inline_tokens import (
+    Bracket,
+    InlineToken,
+    LinkEnd,
+    description_of,
+    runs_of,
+)
+from inkset.display.markdown.tree import Break, Image, Link, Run, Style, Text
 
 _MARK = re.compile(r"[\n\\`$<&\]\[!]|\*+|_+|~+|" + links.BARE_ADDRESS)
 _ANY_MARK = re.compile(r"[\n\\`$<&\]\[!*_~@]|://|www\.")
@@ -21,23 +26,6 @@ _AUTOLINK = re.compile(
 _HALF_ANGLE = re.compile(r"<(?:br ?/?|(?:https?|mailto):[^\s<>]*|[\w.+@-]{0,64})\Z", re.I | re.A)
 _LONGEST_HELD_DESCRIPTION = 200
 _LINK_WORK = 6
-_STYLES = [Style(bits) for bits in range(16)]
-
-
-@dataclass(slots=True)
-class _Bracket:
-    mark: str
-    start: int
-    token: int
-    delimiters: int
-    link: Link | None = None
-
-
-class _LinkEnd:
-    pass
-
-
-_Token: TypeAlias = str | Run | Delimiter | _Bracket | _LinkEnd
 
 
 class Inline:
@@ -59,9 +47,9 @@ class Inline:
         self.work = 0
         """About one for each mark."""
         self._source, self._definitions, self._growing = source, definitions, growing
-        self._tokens: list[_Token] = []
+        self._tokens: list[InlineToken] = []
         self._delimiters: list[Delimiter] = []
-        self._brackets: list[_Bracket] = []
+        self._brackets: list[Bracket] = []
         self._last_link = -1
         if not plain and _ANY_MARK.search(source):
             self._scan()
@@ -69,7 +57,7 @@ class Inline:
             self._tokens.append(source)
 
     def runs(self) -> list[Run]:
-        return _flatten(self._tokens)
+        return runs_of(self._tokens)
 
     def _scan(self) -> None:
         source, position = self._source, 0
@@ -108,7 +96,7 @@ class Inline:
 
     # Each reader takes the bounds of a mark and returns where to go on from.
 
-    def _emit(self, token: _Token, start: int, end: int) -> int:
+    def _emit(self, token: InlineToken, start: int, end: int) -> int:
         self._tokens.append(token)
         if not isinstance(token, str):
             self.spans.append((start, end))
@@ -208,7 +196,7 @@ class Inline:
         return self._hold(start) if self._is_last(end) else self._emit("!", start, end)
 
     def _open_bracket(self, start: int, end: int) -> int:
-        bracket = _Bracket(self._source[start:end], start, len(self._tokens), len(self._delimiters))
+        bracket = Bracket(self._source[start:end], start, len(self._tokens), len(self._delimiters))
         self._brackets.append(bracket)
         self._tokens.append(bracket)
         return end
@@ -245,8 +233,8 @@ class Inline:
         del self._delimiters[bracket.delimiters :]
         if bracket.mark == "[":
             bracket.mark, bracket.link, self._last_link = "", link, bracket.start
-            return self._emit(_LinkEnd(), bracket.start, end)
-        description = "".join(map(_plain, _flatten(self._tokens[bracket.token + 1 :])))
+            return self._emit(LinkEnd(), bracket.start, end)
+        description = description_of(self._tokens[bracket.token + 1 :])
         del self._tokens[bracket.token :]
         self.spans.append((bracket.start, end))
         if link and (host := links.host(link)):
@@ -268,52 +256,3 @@ _READERS = {
     "[": Inline._open_bracket,
     "]": Inline._close_bracket,
 }
-
-
-def _flatten(tokens: list[_Token]) -> list[Run]:
-    runs: list[Run] = []
-    styles = [0]
-    link: Link | None = None
-    text: list[str] = []
-
-    def flush() -> None:
-        if joined := "".join(text):
-            runs.append(Text(joined, _STYLES[styles[-1]], link))
-        text.clear()
-
-    for token in tokens:
-        if isinstance(token, str):
-            text.append(token)
-        elif isinstance(token, Delimiter):
-            if token.closes:
-                flush()
-                del styles[-len(token.closes) :]
-            text.append(token.mark * token.unused)
-            for style in reversed(token.opens):
-                flush()
-                styles.append(styles[-1] | style.value)
-        elif isinstance(token, _Bracket):
-            text.append(token.mark)
-            if token.link:
-                flush()
-                link = token.link
-        else:
-            flush()
-            if isinstance(token, _LinkEnd):
-                link = None
-            elif isinstance(token, Text):
-                style = _STYLES[styles[-1] | token.style.value]
-                runs.append(Text(token.text, style, link or token.link))
-            elif isinstance(token, Image):
-                runs.append(Image(token.url, token.description, token.host, token.title, link))
-            else:
-                runs.append(token)
-    flush()
-    return runs
-
-
-def _plain(run: Run) -> str:
-    match run:
-        case Text(text) | Math(text) | Image(description=text):
-            return text
-    return " "
