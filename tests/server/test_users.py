@@ -2,6 +2,7 @@
 
 import base64
 import re
+import threading
 from contextlib import closing
 
 import pytest
@@ -11,12 +12,10 @@ from websockets.sync.client import connect
 
 from inkset import App, Client, InksetError, Session
 from inkset.server.serving import in_background
-from inkset.testing import Pause
 from tests.support.agents import Script
 from tests.support.chats import begin, fetch
 from tests.support.processes import Server, add_token, inkset
-from tests.support.waiting import until, wait_until
-from tests.web.networks import nginx
+from tests.support.waiting import PATIENCE, until, wait_until
 
 CONVERSATION, TURN, SECRET = "c" * 32, "d" * 32, "zanzibar"
 AT = f"/api/conversations/{CONVERSATION}"
@@ -163,22 +162,25 @@ def test_listening_beyond_loopback_is_refused_until_there_are_users(store):
     options += ("--base-url", "http://127.0.0.1:1/v1")
     refused = inkset("serve", *options, "--port", "0")
     assert refused.returncode == 1
-    assert b"inkset token add NAME" in refused.stderr
+    assert b"`inkset token add NAME` and the server's --app or --store" in refused.stderr
     add_token(store, "ada")
     with Server(*options) as server:
         reply = fetch(server.url, "GET", "/api/conversations")
         assert reply.json()["error"]["code"] == "unidentified"
 
 
-def test_every_stream_passes_nginx_unbuffered(serve, store, tmp_path):
-    headers = {"Authorization": f"Bearer {add_token(store, 'ada')}"}
-    with nginx(serve(Script(hi=["first words", Pause()])), tmp_path) as url:
-        for number, path in enumerate(["/discussion/flux", "/ag-ui", "/ai-sdk"]):
-            id = str(number) * 32
-            body = BODY | {"sessionId": id, "threadId": id, "id": id}
-            with closing(begin(url, "POST", f"/chat{path}", body, headers)) as turn:
-                assert any(b"first words" in line for line in turn.getresponse())
-        with closing(begin(url, "GET", f"/chat{AT}/events", None, headers)) as events:
-            lines = events.getresponse()
-            fetch(url, "PUT", f"/chat{AT}/turns/{TURN}", {"text": "hi"}, headers)
-            assert any(b"first words" in line for line in lines)
+def test_a_login_that_blocks_holds_up_nobody_else(serve):
+    asked, answered = threading.Event(), threading.Event()
+
+    def identify(connection):
+        if connection.headers["x-user"] == "slow":
+            asked.set()
+            answered.wait(2 * PATIENCE)
+        return connection.headers["x-user"]
+
+    url = serve(Script(), identify=identify)
+    with closing(begin(url, "GET", "/api/conversations", None, as_user("slow"))) as slow:
+        assert asked.wait(PATIENCE)
+        assert fetch(url, "GET", "/api/conversations", None, as_user("ada")).status == 200
+        answered.set()
+        assert slow.getresponse().status == 200

@@ -6,7 +6,7 @@ import threading
 from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
-from tests.support.needs import program
+from tests.support.needs import ROOT, program
 from tests.support.processes import free_port
 from tests.support.waiting import wait_until
 
@@ -68,44 +68,43 @@ http {{
   access_log off;
   client_body_temp_path t; proxy_temp_path t;
   fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-  server {{
-    listen 127.0.0.1:{port};
-    location /chat/ {{
-      proxy_pass http://127.0.0.1:{backend}/;
-      proxy_http_version 1.1;
-      proxy_set_header Host $http_host;
-      proxy_set_header Upgrade $http_upgrade;
-      proxy_set_header Connection $http_connection;
-      proxy_set_header X-Forwarded-For $remote_addr;
-    }}
-  }}
+  {server}
 }}
 """
+_CERTIFICATE = (
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    " -addext subjectAltName=DNS:localhost -out chat.pem -keyout chat.key"
+)
 
 
 @contextmanager
-def nginx(url, folder):
-    """Serves `url` under /chat/, a path that the server is never told of."""
-    port = free_port()
-    (folder / "nginx.conf").write_text(_NGINX.format(port=port, backend=urlsplit(url).port))
-    command = [
-        program("nginx", "/usr/sbin/nginx"),
-        "-p",
-        folder,
-        "-c",
-        "nginx.conf",
-        "-e",
-        "stderr",
-    ]
+def nginx(url, folder, path="/"):
+    """Serves `url` as docs/deploying.md says to, under a path that the server is never told of.
+
+    Its self-signed certificate is chat.pem in `folder`.
+    """
+    port, openssl = free_port(), program("openssl")
+    subprocess.run([openssl, *_CERTIFICATE.split()], cwd=folder, check=True, capture_output=True)
+    server = (ROOT / "docs" / "deploying.md").read_text().split("```nginx")[1].split("```")[0]
+    for documented, ours in {
+        "listen 443": f"listen 127.0.0.1:{port}",
+        "/etc/ssl": str(folder),
+        "location / ": f"location {path} ",
+        ":5088": f":{urlsplit(url).port}{'' if path == '/' else '/'}",
+    }.items():
+        assert documented in server
+        server = server.replace(documented, ours)
+    (folder / "nginx.conf").write_text(_NGINX.format(server=server))
+    options = ["-p", folder, "-c", "nginx.conf", "-e", "stderr"]
 
     def listening():
         assert process.poll() is None
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    with subprocess.Popen(command) as process:
+    with subprocess.Popen([program("nginx", "/usr/sbin/nginx"), *options]) as process:
         try:
             wait_until(listening)
-            yield f"http://localhost:{port}/chat/"
+            yield f"https://localhost:{port}{path}"
         finally:
             process.kill()

@@ -78,8 +78,8 @@ def test_behind_nginx_a_token_becomes_a_cookie_and_users_are_kept_apart(
     visit, serve, store, tmp_path
 ):
     pause, (ada, bo) = Pause(), (add_token(store, name) for name in ("ada", "bo"))
-    with nginx(serve(painter(pause)), tmp_path) as url:
-        reader = visit(url)
+    with nginx(serve(painter(pause)), tmp_path, "/chat/") as url:
+        reader = visit(url, ignore_https_errors=True)
         sign_in(reader, "wrong")
         expect(reader.page.get_by_role("dialog")).to_contain_text("That token is unknown")
         sign_in(reader, ada)
@@ -87,7 +87,7 @@ def test_behind_nginx_a_token_becomes_a_cookie_and_users_are_kept_apart(
         assert [cookie["httpOnly"] for cookie in reader.page.context.cookies()] == [True]
         assert_works(reader, pause, url)
 
-        other = visit(reader.page.url, locale="en-GB")
+        other = visit(reader.page.url, locale="en-GB", ignore_https_errors=True)
         sign_in(other, bo)
         other.sees("Ready")
         expect(other.page.locator("#conversations")).to_have_text("No conversations yet.")

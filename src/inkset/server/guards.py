@@ -1,14 +1,17 @@
 """What every request must pass before any route sees it."""
 
 from collections.abc import Collection
-from urllib.parse import urlsplit
 
 from starlette.requests import HTTPConnection
 
 from inkset.conversation.addresses import is_loopback
 from inkset.conversation.errors import InksetError
+from inkset.server.addresses import by_loopback_name
 
-HOW_TO_IDENTIFY = "Add a user with `inkset token add NAME`, or pass App(identify=…)."
+HOW_TO_IDENTIFY = (
+    "Add a user with `inkset token add NAME` and the server's --app or --store, "
+    "or pass App(identify=…)."
+)
 _FORWARDING = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 
 
@@ -19,7 +22,7 @@ def check_local(connection: HTTPConnection) -> None:
         problem = "This request came from another machine"
     elif any(name.startswith(_FORWARDING) for name in connection.headers):
         problem = "This request came through a proxy"
-    elif not is_loopback(_host_name(connection.headers.get("host", ""))):
+    elif not by_loopback_name(connection):
         problem = "This request's Host is not a loopback name"  # as in DNS rebinding
     else:
         return
@@ -43,10 +46,3 @@ def check_body_type(connection: HTTPConnection) -> None:
     media_type = headers.get("content-type", "").partition(";")[0].strip().lower()
     if has_body and media_type != "application/json":
         raise InksetError("unsupported", "Declare the body with Content-Type: application/json.")
-
-
-def _host_name(header: str) -> str:
-    try:
-        return "" if "@" in header else urlsplit(f"//{header}").hostname or ""
-    except ValueError:
-        return ""

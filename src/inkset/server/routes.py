@@ -5,6 +5,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from inkset.server import api, discussion, users
+from inkset.server.addresses import mount_path
 from inkset.server.front_ends import ag_ui, ai_sdk
 from inkset.server.operations import openapi
 from inkset.server.replies import json_reply
@@ -16,6 +17,6 @@ def routes(*, ai_sdk_resume: bool = False) -> list[BaseRoute]:
     operations = [*OPERATIONS, *ai_sdk.operations(resumable=ai_sdk_resume)]
 
     async def describe(request: Request) -> Response:
-        return json_reply(openapi(operations, request.scope.get("root_path", "")))
+        return json_reply(openapi(operations, mount_path(request)))
 
     return [*(operation.route for operation in operations), Route("/api/openapi.json", describe)]

@@ -5,10 +5,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from msgspec import Struct
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
 from inkset.conversation.errors import InksetError
+from inkset.server.addresses import by_https, mount_path
 from inkset.server.operations import Operation
 from inkset.server.requests import SMALL_BODY, USER, engine_of, read_json
 from inkset.store import tokens
@@ -43,7 +45,11 @@ class Users:
         if self._identify is None:
             digest = _digest(connection)
             return await self._store.read(tokens.user_of, digest) if digest else None
-        found = self._identify(connection)
+        found: object
+        if inspect.iscoroutinefunction(self._identify):
+            found = self._identify(connection)
+        else:  # it may ask a database, and no stream should wait for that
+            found = await run_in_threadpool(self._identify, connection)
         name = await found if inspect.isawaitable(found) else found
         return None if name is None or name == "" else tokens.checked_name(name)
 
@@ -83,9 +89,7 @@ async def sign_out(request: Request) -> Response:
 
 
 def _with_cookie(request: Request, token: str, seconds: int) -> Response:
-    # Behind a proxy that ends TLS, only the browser's Origin knows of it.
-    secure = request.headers.get("origin", str(request.url)).startswith("https:")
-    path = request.scope.get("root_path") or "/"
+    secure, path = by_https(request), mount_path(request) or "/"
     response = Response(status_code=204)
     response.set_cookie(
         COOKIE, token, seconds, path=path, secure=secure, httponly=True, samesite="lax"

@@ -12,6 +12,7 @@ from inkset.conversation.following import TurnFollower
 from inkset.conversation.messages import Part
 from inkset.conversation.turns import Turn
 from inkset.engine.account import Account
+from inkset.server.addresses import base_url
 from inkset.server.front_ends import asks, ids
 from inkset.server.front_ends.translation import Translation
 
@@ -72,11 +73,6 @@ class Exchange:
         return turn
 
     def _file_url(self, part: Part) -> str:
-        request = self._request
-        host = request.headers.get("host", "")
-        # Behind a proxy that ends TLS, only the browser's Origin knows of it.
-        secure = request.headers.get("origin") == f"https://{host}"
-        scheme = "https" if secure else request.url.scheme
-        api = f"{scheme}://{host}{request.scope.get('root_path', '')}/api"
+        files = f"{base_url(self._request)}/api/conversations/{self._conversation}/files"
         name = urlencode({"name": part.attributes.get("name", "file")})
-        return f"{api}/conversations/{self._conversation}/files/{part.attributes['file']}?{name}"
+        return f"{files}/{part.attributes['file']}?{name}"
