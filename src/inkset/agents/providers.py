@@ -1,11 +1,9 @@
 """From a model's name to the `Model` that reaches it. A provider's code loads on first use."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
-from dataclasses import replace
+from contextlib import nullcontext
 
 from inkset.agents.model import Model, Settings
-from inkset.agents.openai.endpoint import Endpoint, checked_url, ollama_endpoint, openai_endpoint
+from inkset.agents.openai.endpoint import ollama_endpoint, openai_endpoint
 from inkset.agents.openai.model import OpenAIModel
 from inkset.conversation.errors import InksetError
 
@@ -33,19 +31,9 @@ def model_named(name: str, settings: Settings, context_window: int | None) -> Mo
                 lambda: nullcontext(ollama_endpoint(model, settings)), settings, ollama=True
             )
         case "local":
-            # Allowed several calls at once, a tiny model invents them until its tokens run out.
-            extra_body = {"parallel_tool_calls": False, **settings.extra_body}
-            settings = replace(settings, extra_body=extra_body)
-            return OpenAIModel(lambda: _embedded(name, context_window), settings)
+            from inkset.agents.local.embedded import EmbeddedModel
+
+            return EmbeddedModel(name, settings, context_window)
     from inkset.agents.pydantic_models import PydanticModel
 
     return PydanticModel(name, settings)
-
-
-@asynccontextmanager
-async def _embedded(name: str, context_window: int | None) -> AsyncIterator[Endpoint]:
-    from inkset.agents.local import LocalModel
-
-    size = {"context_window": context_window} if context_window else {}
-    async with LocalModel(name, **size) as served:
-        yield Endpoint(served.name, checked_url(served.base_url), served.api_key)

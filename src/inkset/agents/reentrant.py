@@ -14,6 +14,9 @@ class Reentrant:
     async def _open(self, stack: AsyncExitStack) -> None:
         raise NotImplementedError
 
+    async def _revive(self) -> None:
+        """Runs at every entry, to start again whatever has died since `_open`."""
+
     async def __aenter__(self) -> Self:
         self._users += 1
         try:
@@ -22,6 +25,7 @@ class Reentrant:
                     async with AsyncExitStack() as stack:
                         await self._open(stack)
                         self._opened = stack.pop_all()
+            await self._revive()
         except BaseException:
             await self.__aexit__()
             raise

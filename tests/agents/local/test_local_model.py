@@ -3,15 +3,18 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 
 import aiohttp
 import psutil
 import pytest
 
-from inkset import InksetError
+from inkset import Assistant, InksetError
 from inkset.agents.local import LocalModel, share_local_models
+from inkset.testing import connect
 from tests.agents.children import alive
+from tests.agents.frameworks.builders import maf_agent
+from tests.support.chats import Chat
 from tests.support.waiting import until
 
 SMALL = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -44,6 +47,18 @@ def model_processes(parent=None):
         for child in psutil.Process(parent).children()
         if alive(child) and "inkset.agents.local.serve" in child.cmdline()
     ]
+
+
+def in_hub_cache(folder, monkeypatch, name):
+    """Where a file of `owner/repo` goes, in an empty cache with no hub behind it."""
+    repository = folder / "hub" / "models--owner--repo"
+    snapshot = repository / "snapshots" / ("0" * 40)
+    snapshot.mkdir(parents=True)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(snapshot.name)
+    monkeypatch.setenv("HF_HUB_CACHE", str(repository.parent))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return snapshot / name
 
 
 async def post(url, key, body):
@@ -130,6 +145,38 @@ async def test_workers_share_one_child_that_outlives_any_of_them():
     assert model_processes() == []
 
 
+async def kill_the_child():
+    [child] = model_processes()
+    child.kill()
+    await until(lambda: not alive(child) and child.num_threads() == 1)
+
+
+@pytest.mark.parametrize("workers", [nullcontext, share_local_models])
+async def test_the_next_turn_brings_a_killed_child_back(workers):
+    with workers():
+        async with connect(Assistant(SMALL, temperature=0, max_tokens=10)) as backend:
+            await kill_the_child()
+            turns = await asyncio.gather(*(Chat(backend).ask("Hi") for _ in range(2)))
+            assert [turn.state for turn in turns] == ["completed"] * 2
+            assert len(model_processes()) == 1
+    assert model_processes() == []
+
+
+async def test_a_framework_that_kept_the_client_reaches_the_new_child():
+    async with LocalModel(SMALL) as model:
+        brief = {"default_options": {"max_tokens": 5}}
+        async with connect(maf_agent(model.client, native=brief, resources=[model])) as backend:
+            await kill_the_child()
+            assert (await Chat(backend).ask("Hi")).state == "completed"
+
+
+async def test_a_system_without_openmp_runs_the_model(tmp_path, monkeypatch):
+    (tmp_path / "libgomp.so.1").touch()  # the loader goes no further than this
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    async with LocalModel(SMALL) as model:
+        assert "Paris" in await capital_of_france(model.base_url, model.api_key)
+
+
 async def test_a_worker_learns_why_the_shared_model_failed(tmp_path):
     (tmp_path / "notes.gguf").write_text("Not a model.")
     with share_local_models(), pytest.raises(InksetError, match="invalid magic"):
@@ -149,13 +196,7 @@ async def test_two_first_runs_at_once_recover_from_an_interrupted_one(tmp_path, 
     [file] = [path for path in (tmp_path / "models").iterdir() if path.suffix != ".lock"]
 
     # Any GGUF file can be named by its path, or by its place on the hub.
-    hub = tmp_path / "hub" / "models--owner--repo"
-    (hub / "refs").mkdir(parents=True)
-    (hub / "refs" / "main").write_text("0" * 40)
-    (hub / "snapshots" / ("0" * 40)).mkdir(parents=True)
-    os.link(file, hub / "snapshots" / ("0" * 40) / "model.gguf")
-    monkeypatch.setenv("HF_HUB_CACHE", str(hub.parent))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    os.link(file, in_hub_cache(tmp_path, monkeypatch, "model.gguf"))
     for spec in (f"local:{file}", "local:owner/repo/model.gguf"):
         async with LocalModel(spec) as model:
             assert "Paris" in await capital_of_france(model.base_url, model.api_key)
@@ -182,6 +223,12 @@ async def test_a_model_that_cannot_be_had_names_the_cause(spec, cause, tmp_path,
     with pytest.raises(InksetError, match=cause):
         await LocalModel(spec).__aenter__()
     assert model_processes() == []
+
+
+async def test_every_piece_of_a_split_model_is_fetched(tmp_path, monkeypatch):
+    in_hub_cache(tmp_path, monkeypatch, "big-00001-of-00002.gguf").touch()
+    with pytest.raises(InksetError, match="Can't download owner/repo/big-00002-of-00002"):
+        await LocalModel("local:owner/repo/big-00001-of-00002.gguf").__aenter__()
 
 
 async def test_a_missing_extra_says_how_to_install_it(monkeypatch):

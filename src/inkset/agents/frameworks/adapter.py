@@ -35,6 +35,11 @@ class Adapter(Reentrant):
         for resource in self._resources:
             await stack.enter_async_context(resource)
 
+    async def _revive(self) -> None:
+        for resource in self._resources:
+            if isinstance(resource, Reentrant):
+                await resource._revive()
+
     async def capacity(self) -> Capacity:
         return Capacity(self._context_window * BYTES_PER_TOKEN)
 

@@ -1,6 +1,7 @@
 """Gets a model's GGUF file onto this machine, once."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -11,22 +12,33 @@ from platformdirs import user_cache_path
 from inkset.agents.local.spec import AnySource, DiskFile, HubFile, HubWeights
 from inkset.conversation.errors import InksetError
 
+_PIECE = re.compile(r"(.+)-\d{5}-of-(\d{5})\.gguf")
+
 
 def obtain(source: AnySource) -> Path:
     match source:
         case DiskFile():
             return Path(source.path)
         case HubFile():
-            return _hub_file(source)
+            first, *_ = [_hub_file(source.repository, file) for file in _pieces(source.file)]
+            return first
         case HubWeights():
             return _converted(source)
 
 
-def _hub_file(source: HubFile) -> Path:
+def _pieces(file: str) -> list[str]:
+    """A large model is split into files. llama.cpp is given the first, and finds the others."""
+    if not (split := _PIECE.fullmatch(file)):
+        return [file]
+    stem, count = split.groups()
+    return [f"{stem}-{number:05}-of-{count}.gguf" for number in range(1, int(count) + 1)] or [file]
+
+
+def _hub_file(repository: str, file: str) -> Path:
     from huggingface_hub import try_to_load_from_cache
 
-    cached = try_to_load_from_cache(source.repository, source.file)
-    return Path(cached) if isinstance(cached, str) else _download(source.repository, source.file)
+    cached = try_to_load_from_cache(repository, file)
+    return Path(cached) if isinstance(cached, str) else _download(repository, file)
 
 
 def _converted(source: HubWeights) -> Path:

@@ -1,4 +1,4 @@
-"""Starts and stops the process that serves a model."""
+"""Starts, replaces and stops the processes that serve models."""
 
 import os
 import secrets
@@ -49,10 +49,6 @@ class Child:
     """The child also downloads and converts, so that stopping it cancels that work as well."""
 
     def __init__(self, source: AnySource, context_window: int) -> None:
-        if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
-            raise missing_extra("The embedded model", "local")
-        if isinstance(source, HubWeights) and source.repository == DEFAULT:
-            print(TINY_MODEL_NOTICE, file=sys.stderr)
         self._reading = threading.Lock()
         self._report: Report | None = None
         self._process = subprocess.Popen(
@@ -68,6 +64,10 @@ class Child:
         launch = Launch(source, context_window, secrets.token_urlsafe(32))
         with suppress(BrokenPipeError):  # `wait` says why it died
             self._process.stdin.write(msgspec.json.encode(launch) + b"\n")
+
+    @property
+    def failed(self) -> bool:
+        return self._process.poll() is not None or bool(self._report and self._report.error)
 
     def wait(self) -> Report:
         """Block until the model is served or has failed. Any number of threads may wait."""
@@ -92,3 +92,36 @@ class Child:
         if status == -signal.SIGILL:
             message += " Its llama.cpp needs a processor with AVX2. Try --model ollama:NAME."
         return Report(error=Error("model_unavailable", message))
+
+
+class Children:
+    """One child for each model. One that has failed is replaced only when it is next wanted.
+
+    Replaced at once, a child that was killed for want of memory would be killed again and again.
+    """
+
+    def __init__(self) -> None:
+        self._children: dict[tuple[AnySource, int], Child] = {}
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def serving(self, source: AnySource, context_window: int) -> Child:
+        if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
+            raise missing_extra("The embedded model", "local")
+        with self._lock:
+            if self._stopped:
+                raise InksetError("model_unavailable", "The backend is shutting down.")
+            if child := self._children.get((source, context_window)):
+                if not child.failed:
+                    return child
+                child.stop()
+            elif isinstance(source, HubWeights) and source.repository == DEFAULT:
+                print(TINY_MODEL_NOTICE, file=sys.stderr)
+            child = self._children[source, context_window] = Child(source, context_window)
+            return child
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            for child in self._children.values():
+                child.stop()

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
-from inkset.agents.local.child import Child, Endpoint
+from inkset.agents.local.child import Children, Endpoint
 from inkset.agents.local.sharing import ask_host, is_shared
 from inkset.agents.local.spec import parse
 from inkset.agents.reentrant import Reentrant
@@ -13,15 +13,21 @@ from inkset.conversation.errors import InksetError
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
+DEFAULT_CONTEXT_WINDOW = 4096
+
 
 class LocalModel(Reentrant):
     """Serves a model from the first `async with` until the last one ends.
+
+    If its process has died, the next `async with` starts another, with a new port and key.
 
     `spec` is `local`, `local:PATH` or `local:OWNER/REPO/FILE.gguf`. Give `base_url`, `api_key`
     and `name` to any OpenAI-compatible client, or `client` to a framework that takes OpenAI's.
     """
 
-    def __init__(self, spec: str = "local", *, context_window: int = 4096) -> None:
+    def __init__(
+        self, spec: str = "local", *, context_window: int = DEFAULT_CONTEXT_WINDOW
+    ) -> None:
         super().__init__()
         self.spec = spec
         self.context_window = context_window
@@ -53,15 +59,20 @@ class LocalModel(Reentrant):
         return self._client
 
     async def _open(self, stack: AsyncExitStack) -> None:
-        source = parse(self.spec)
+        self._source = parse(self.spec)
+        self._children = Children()
+        stack.callback(self._children.stop)
+        stack.push_async_callback(self._forget)
+
+    async def _revive(self) -> None:
         if is_shared():
-            report = await ask_host(source, self.context_window)
+            report = await ask_host(self._source, self.context_window)
         else:
-            child = Child(source, self.context_window)
-            stack.callback(child.stop)
+            child = self._children.serving(self._source, self.context_window)
             report = await asyncio.to_thread(child.wait)
         self._endpoint = report.result()
-        stack.push_async_callback(self._forget)
+        if self._client:  # a framework may have kept it
+            self._client.base_url, self._client.api_key = self.base_url, self.api_key
 
     async def _forget(self) -> None:
         client, self._client, self._endpoint = self._client, None, None
