@@ -155,8 +155,9 @@ class Actions:
     async def _do_branch(self, back: str) -> News:
         model = self._model
         for turn in [self._turn(back)] if back else reversed(model.turns):
-            if len(ids := [sibling.id for sibling in model.siblings(turn)]) > 1:
-                model.show(ids[ids.index(turn.id) - 1])
+            number, siblings = model.standing(turn)
+            if siblings > 1:
+                model.switch(turn, -1 if number > 1 else siblings)
                 return None
         return "There is no other branch. /retry and /edit make one."
 
