@@ -13,8 +13,9 @@ HERE = Path(__file__).parent
 class NodeClient:
     """`client.run(text="Hi")` calls that command of the script, and gives what it returned."""
 
-    def __init__(self, process):
+    def __init__(self, process, package):
         self._process = process
+        self.package = package
 
     def __getattr__(self, name):
         def command(**options):
@@ -34,6 +35,6 @@ def node_client(script, package):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen([node, HERE / script, package], **pipes) as process:
         try:
-            yield NodeClient(process)
+            yield NodeClient(process, package)
         finally:
             process.kill()

@@ -127,6 +127,19 @@ def test_a_new_prompt_in_place_of_a_decision_runs_no_tool(client, connect, model
     assert (paid, stored_states(url, "thread")) == ([], ["stopped", "completed"])
 
 
+@pytest.mark.parametrize("text", ["Pay", "Pay later"], ids=["regenerate", "edit"])
+def test_a_sibling_in_place_of_a_decision_runs_no_tool(client, connect, model, text):
+    paid = []
+    model.add(Call("pay", {"amount": 1}), "Fine.")
+    url = connect(assistant(model, backends.payer(paid)))
+    [interrupt] = ending(client.run(messages=[user("u", "Pay")]))["outcome"]["interrupts"]
+    cancelled = [{"interruptId": interrupt["id"], "status": "cancelled"}]
+    run = client.run(messages=[user("u", text)], resume=cancelled)
+    assert shown(run) == [("user", text), ("assistant", "Fine.")]
+    assert seen(model.requests[1]) == [text]
+    assert (paid, stored_states(url, "thread")) == ([], ["stopped", "completed"])
+
+
 def test_a_decision_that_says_neither_yes_nor_no_is_refused(client, connect, model):
     paid = []
     model.add(Call("pay", {"amount": 1}))

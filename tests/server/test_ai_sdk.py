@@ -210,6 +210,7 @@ def test_sources_files_and_other_parts_carry_over(client, connect):
     assert (link["type"], link["url"]) == ("source-url", "https://example.com/manual")
     assert (trap["type"], "url" in trap) == ("source-document", False)
     assert (image["mediaType"], httpx.get(image["url"]).content) == ("image/png", backends.PNG)
+    assert image.get("filename") == (None if client.package == "ai6" else "dot.png")
     assert code["text"] == "```py\nprint(1)\n```"
     assert {"type": "data-acme:quota", "data": {"left": 3}, "transient": True} in run["data"]
 

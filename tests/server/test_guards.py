@@ -65,6 +65,17 @@ def test_our_own_origin_and_the_page_shell_are_allowed(serve):
         assert response.headers["access-control-allow-origin"] == shell
 
 
+def test_an_allowed_page_may_send_headers_of_its_own(serve):
+    asking = {
+        "Origin": "http://localhost:5089",
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "traceparent,x-api-key",
+    }
+    response = fetch(serve(Script()), "OPTIONS", "/ai-sdk", None, asking)
+    assert response.status == 200
+    assert "x-api-key" in response.headers["access-control-allow-headers"]
+
+
 def test_a_body_that_is_not_declared_as_json_is_415(serve):
     url = serve(Script())
     for method, path in EVERY_ROUTE:
@@ -94,6 +105,12 @@ def test_the_api_answers_with_the_documented_statuses(serve):
         response = fetch(url, method, path, body)
         assert response.status == status, (method, path)
         assert status < 400 or set(response.json()["error"]) == {"code", "message"}
+
+
+def test_a_head_request_opens_no_stream(serve):
+    url = serve(Script())
+    assert fetch(url, "HEAD", "/api/health").status == 200
+    assert fetch(url, "HEAD", f"/api/conversations/{ID}/events").status == 405
 
 
 def test_an_idle_stream_has_heartbeats(serve, monkeypatch):

@@ -16,7 +16,7 @@ from inkset.conversation.export import EXTENSIONS, Format, export
 from inkset.conversation.turns import Conversation, Listing, Turn
 from inkset.conversation.wire import encode_batch, encode_unavailable
 from inkset.engine.account import Account
-from inkset.server.operations import Operation
+from inkset.server.operations import EVENT_STREAM, Operation
 from inkset.server.replies import PRIVATE, json_reply
 from inkset.server.requests import SMALL_BODY, account_of, read_json, whole_number
 from inkset.server.streams import Stream
@@ -164,7 +164,7 @@ OPERATIONS = [
         "GET",
         _CONVERSATION + "/events",
         read_events,
-        reply=("text/event-stream",),
+        reply=EVENT_STREAM,
         headers={"Last-Event-ID": _Position},
     ),
     Operation(

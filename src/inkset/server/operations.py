@@ -1,21 +1,15 @@
-"""Routes that describe themselves, for the OpenAPI document."""
+"""A route that describes itself, for the OpenAPI document."""
 
-import re
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from inspect import getdoc
 from typing import Any
 
-import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from inkset.conversation.wire import ErrorReply
-
 Endpoint = Callable[[Request], Awaitable[Response]]
-_ID = {"type": "string", "pattern": "^[0-9a-fA-F]{32}$"}
-_OTHER_PARAMETERS = {"chat": {"type": "string", "pattern": "^[^/]+$"}}  # an id of the client's own
+EVENT_STREAM = ("text/event-stream",)
 
 
 @dataclass(frozen=True)
@@ -32,62 +26,7 @@ class Operation:
 
     @property
     def route(self) -> Route:
-        return Route(self.path, self.endpoint, methods=[self.method])
-
-
-def _path_parameter(name: str) -> dict[str, Any]:
-    schema = _OTHER_PARAMETERS.get(name, _ID)
-    return {"name": name, "in": "path", "required": True, "schema": schema}
-
-
-def openapi(operations: Iterable[Operation], base: str) -> dict[str, Any]:
-    components: dict[str, Any] = {}
-
-    def schema(shape: Any) -> dict[str, Any]:
-        (made,), named = msgspec.json.schema_components(
-            [shape], ref_template="#/components/schemas/{name}"
-        )
-        components.update(named)
-        return made
-
-    def content(shape: Any) -> dict[str, Any]:
-        if isinstance(shape, tuple):
-            return {"content": {media_type: {} for media_type in shape}}
-        return {"content": {"application/json": {"schema": schema(shape)}}} if shape else {}
-
-    paths: dict[str, Any] = {}
-    for each in operations:
-        ids = re.findall(r"{(\w+)}", each.path)
-        described: dict[str, Any] = {
-            "operationId": each.endpoint.__name__,
-            "summary": getdoc(each.endpoint),
-            "parameters": [
-                *map(_path_parameter, ids),
-                *(
-                    {"name": name, "in": place, "schema": schema(shape)}
-                    for place, shapes in (("query", each.query), ("header", each.headers))
-                    for name, shape in shapes.items()
-                ),
-            ],
-            "responses": {
-                **{
-                    str(s): {"description": "Done", **content(None if s == 204 else each.reply)}
-                    for s in each.statuses
-                },
-                "default": {"description": "Refused or failed", **content(ErrorReply)},
-            },
-        }
-        if each.body:
-            described["requestBody"] = {"required": True, **content(each.body)}
-        paths.setdefault(each.path, {})[each.method.lower()] = described
-    return {
-        "openapi": "3.1.0",
-        "info": {"title": "Inkset", "version": "1"},
-        "servers": [{"url": base or "/"}],
-        "security": [{}, {"token": []}],
-        "paths": paths,
-        "components": {
-            "schemas": components,
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-        },
-    }
+        route = Route(self.path, self.endpoint, methods=[self.method])
+        if self.reply == EVENT_STREAM:
+            route.methods = {self.method}  # Starlette adds HEAD, which would never end
+        return route

@@ -7,7 +7,7 @@ from starlette.routing import BaseRoute, Route
 from inkset.server import api, discussion, users
 from inkset.server.addresses import mount_path
 from inkset.server.front_ends import ag_ui, ai_sdk
-from inkset.server.operations import openapi
+from inkset.server.openapi import openapi
 from inkset.server.replies import json_reply
 
 OPERATIONS = [*discussion.OPERATIONS, *api.OPERATIONS, *users.OPERATIONS, *ag_ui.OPERATIONS]

@@ -13,7 +13,7 @@ from inkset.conversation.messages import PART_SEPARATOR
 from inkset.server.front_ends import asks, ids
 from inkset.server.front_ends.ag_ui_events import AgUiEvents, Run
 from inkset.server.front_ends.exchange import Ask, Exchange
-from inkset.server.operations import Operation
+from inkset.server.operations import EVENT_STREAM, Operation
 from inkset.server.requests import account_of, read_json
 from inkset.server.streams import Stream
 
@@ -83,7 +83,7 @@ class AgUiInput(Struct, rename="camel"):
 
     def ask(self) -> Ask:
         users = [index for index, message in enumerate(self.messages) if message.role == "user"]
-        if self.resume and not self._moves_on():
+        if self.resume and not self._moves_on(self.resume):
             return {ids.Approval.named(each.interrupt_id): each.approved for each in self.resume}
         if not users:
             raise InksetError("bad_request", "`messages` has no user message to answer.")
@@ -96,12 +96,13 @@ class AgUiInput(Struct, rename="camel"):
         calls = {call.id: each.id for each in self.messages for call in each.tool_calls or ()}
         return Run(self.thread_id, self.run_id, lengths, calls)
 
-    def _moves_on(self) -> bool:
-        """A client must answer its interrupts even to send a new prompt, which stops their turn."""
-        if not self.messages or self.messages[-1].role != "user":
+    def _moves_on(self, resume: list[AgUiResume]) -> bool:
+        """A client must answer its interrupts even to prompt, edit or regenerate instead."""
+        if not self.messages or (asked := self.messages[-1]).role != "user":
             return False
-        prefix = ids.message_prefix(self.messages[-1].id)
-        return not any(each.interrupt_id.startswith(prefix) for each in self.resume or ())
+        prefix = ids.prompt_prefix(asked.id, asked.prompt())
+        resolved = (each.interrupt_id for each in resume if each.status == "resolved")
+        return not any(interrupt.startswith(prefix) for interrupt in resolved)
 
 
 async def run_ag_ui(request: Request) -> Response:
@@ -112,4 +113,4 @@ async def run_ag_ui(request: Request) -> Response:
     return Stream(exchange.frames(given.ask(), translate, leaving_stops=True))
 
 
-OPERATIONS = [Operation("POST", "/ag-ui", run_ag_ui, body=AgUiInput, reply=("text/event-stream",))]
+OPERATIONS = [Operation("POST", "/ag-ui", run_ag_ui, body=AgUiInput, reply=EVENT_STREAM)]

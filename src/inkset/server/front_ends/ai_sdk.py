@@ -14,13 +14,12 @@ from inkset.engine.account import Account
 from inkset.server.front_ends import asks, ids
 from inkset.server.front_ends.ai_sdk_chunks import AiSdkChunks
 from inkset.server.front_ends.exchange import Ask, Exchange
-from inkset.server.operations import Operation
+from inkset.server.operations import EVENT_STREAM, Operation
 from inkset.server.replies import PRIVATE
 from inkset.server.requests import account_of, read_json
 from inkset.server.streams import Stream
 
 _HEADERS = {"x-vercel-ai-ui-message-stream": "v1"}
-_EVENTS = ("text/event-stream",)
 
 
 class AiSdkApproval(Struct):
@@ -114,9 +113,9 @@ def operations(*, resumable: bool) -> list[Operation]:
         return Stream(frames, headers=_HEADERS)
 
     return [
-        Operation("POST", "/ai-sdk", send_ai_sdk, body=AiSdkInput, reply=_EVENTS),
+        Operation("POST", "/ai-sdk", send_ai_sdk, body=AiSdkInput, reply=EVENT_STREAM),
         Operation(
-            "GET", "/ai-sdk/{chat}/stream", resume_ai_sdk, reply=_EVENTS, statuses=(200, 204)
+            "GET", "/ai-sdk/{chat}/stream", resume_ai_sdk, reply=EVENT_STREAM, statuses=(200, 204)
         ),
         Operation("POST", "/ai-sdk/{chat}/stop", stop_ai_sdk, statuses=(204,)),
     ]

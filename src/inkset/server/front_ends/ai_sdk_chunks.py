@@ -54,7 +54,8 @@ class AiSdkChunks(Translation):
             self.write("source-document", sourceId=id, mediaType="text/plain", title=title)
         elif part.kind in ("image", "file") and "file" in part.attributes:
             media_type = str(described.get("media_type", "application/octet-stream"))
-            self.write("file", url=url, mediaType=media_type)
+            name = str(described.get("name", "file"))
+            self.write("file", url=url, mediaType=media_type, filename=name)
         else:
             self.write(f"data-{part.kind}", id=id, data=_readable(described))
 
