@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import re
 import signal
+import socket
 
 import psutil
 import pytest
 
 from inkset import new_id
 from inkset.testing import ScriptedModel
+from tests.support.agents import Script
 from tests.support.chats import chat_at, fetch
 from tests.support.needs import ROOT
 from tests.support.processes import Server, inkset
@@ -101,3 +104,36 @@ async def test_workers_share_a_store_replace_their_dead_and_end_with_their_paren
         workers = workers_of(server)
         server.kill(signal.SIGKILL)
         await until(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers))
+
+
+IMPATIENT = """
+import gc
+from inkset import App, Limits
+
+async def agent(request):
+    yield f"{gc.get_threshold()[0]} {gc.get_freeze_count() > 0}"
+
+app = App(agent, limits=Limits(sender_seconds=0.5))
+"""
+
+
+def test_a_worker_is_set_up_as_a_lone_process_is(tmp_path):
+    (tmp_path / "mine.py").write_text(IMPATIENT)
+    answers = []
+    for workers in (1, 2):
+        with Server("mine.py", "--workers", workers, cwd=tmp_path) as server:
+            answers.append(answer(server, "hi"))
+            # The default limit, of 30 s, would outlast this time-out.
+            with socket.create_connection(("127.0.0.1", server.port), timeout=20) as silent:
+                assert silent.recv(1) == b""
+    assert answers[0] == answers[1]
+
+
+async def test_terminating_the_web_command_shuts_its_own_backend_down(store, serve):
+    with Server("--app", "tests.support.slow_app:app", "--store", store, command="web") as server:
+        backend = re.search(r'<base href="([^"]+)"', fetch(server.url, "GET", "/").body.decode())[1]
+        async with chat_at(backend) as chat:
+            turn = await chat.shown("count")
+        assert server.kill(signal.SIGTERM) == 0
+    async with chat_at(serve(Script()), chat.id) as chat:
+        assert (await chat.saved(turn)).error.code == "shutting_down"

@@ -184,3 +184,10 @@ def test_a_login_that_blocks_holds_up_nobody_else(serve):
         assert fetch(url, "GET", "/api/conversations", None, as_user("ada")).status == 200
         answered.set()
         assert slow.getresponse().status == 200
+
+
+@pytest.mark.parametrize("command", [["list"], ["revoke", "ada"]])
+def test_a_mistyped_store_is_named_and_not_made(command, tmp_path):
+    done = inkset("token", *command, "--store", tmp_path / "typo.db", text=True)
+    assert f"There is no store at {tmp_path}/typo.db" in done.stderr
+    assert list(tmp_path.glob("typo*")) == []

@@ -3,12 +3,14 @@
 import asyncio
 import logging
 import os
+import signal
 import sys
 import threading
 import webbrowser
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import aiohttp
 import uvicorn
@@ -20,7 +22,7 @@ from inkset.cli.connecting import connected
 from inkset.cli.options import BackendOptions, ClientOptions, with_environment
 from inkset.cli.servers import announce
 from inkset.client.http import Client
-from inkset.conversation.addresses import DEFAULT_PORT, PAGE_PORT
+from inkset.conversation.addresses import DEFAULT_PORT, PAGE_PORT, needs_no_proxy
 from inkset.conversation.errors import InksetError
 from inkset.server import serving
 from inkset.web.page import Page
@@ -36,12 +38,14 @@ def web(*, client: ClientOptions | None = None, backend: BackendOptions | None =
     port = PAGE_PORT if given.port is None else given.port
     with serving.listen(given.host or "127.0.0.1", port) as listener:
         url = serving.url_of(listener)
-        os.environ["INKSET_ORIGINS"] = url  # for a backend of our own
+        # For a backend of our own: it lets this page call it, and SIGTERM shuts it down in order.
+        os.environ["INKSET_ORIGINS"] = f"{os.environ.get('INKSET_ORIGINS', '')} {url}"
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with connected(client, replace(given, host=None, port=None)) as (http, conversation):
             asyncio.run(_check_origin(http, url))
             announce(f"{url}/c/{conversation}" if conversation else url)
             files = Router(Site(Page(), backend=http.url).routes)
-            config = uvicorn.Config(files, lifespan="off", **serving.SETTINGS)
+            config = uvicorn.Config(files, lifespan="off", **serving.settings())
             uvicorn.Server(config).run([listener])
 
 
@@ -80,8 +84,9 @@ async def _check_origin(backend: Client, origin: str) -> None:
     """A browser would not say why it was refused, so find out before one asks."""
     async with backend:
         await backend.health()
+    by_proxy = not needs_no_proxy(urlsplit(backend.url).hostname or "")
     async with (
-        aiohttp.ClientSession(headers={"Origin": origin}) as http,
+        aiohttp.ClientSession(headers={"Origin": origin}, trust_env=by_proxy) as http,
         http.get(f"{backend.url}/api/health") as reply,
     ):
         if reply.status == 403:

@@ -31,19 +31,22 @@ def serve(
     given = backend or BackendOptions()
     given = replace(given, app=file or given.app)
     options = with_environment(given)
-    if options.workers is not None and options.workers < 1:
-        raise InksetError("bad_request", f"--workers is 1 or more, not {options.workers}.")
+    workers = 1 if options.workers is None else options.workers
+    if workers < 1:
+        raise InksetError("bad_request", f"--workers is 1 or more, not {workers}.")
+    if reload and workers > 1:
+        raise InksetError("bad_request", "--reload runs one process, so it takes no --workers.")
     app = build_app(given)
     start_logging(logging.INFO)
     listener = serving.listen_for(
         app, options.host, DEFAULT_PORT if options.port is None else options.port
     )
     url = serving.url_of(listener)
-    if reload or (options.workers or 1) > 1:
+    if reload or workers > 1:
         from inkset.cli.workers import supervise
 
         announce(url)
-        supervise(given, listener, options.workers or 1, reload=reload)
+        supervise(given, app.limits, listener, workers, reload=reload)
     else:
         serving.serve(app, listener, lambda: announce(url))
 

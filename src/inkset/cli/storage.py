@@ -1,5 +1,6 @@
 """The commands that work on a store, with or without a backend running on it."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,6 +11,7 @@ import cyclopts
 
 from inkset.cli.apps import build_app, personal_store
 from inkset.cli.options import BackendOptions, with_environment
+from inkset.conversation.errors import InksetError
 
 if TYPE_CHECKING:
     from inkset.store.database import Connection
@@ -39,7 +41,7 @@ def add(
     """
     from inkset.store import tokens
 
-    with _writing(store, app) as db:
+    with _writing(store, app, create=True) as db:
         made = tokens.add(db, name, adopt=adopt)
     print(made)
 
@@ -74,14 +76,17 @@ def copy(source: str, target: str, /) -> None:
 
 
 @contextmanager
-def _writing(store: str | None, app: str | None) -> Iterator["Connection"]:
+def _writing(store: str | None, app: str | None, *, create: bool = False) -> Iterator["Connection"]:
+    from inkset.store.sqlite import Sqlite
     from inkset.store.store import database_at
 
-    options = with_environment(BackendOptions(store=store, app=app))
-    location = (
-        build_app(BackendOptions(store=store, app=app)).location if options.app else options.store
-    )
-    with closing(database_at(location or personal_store())) as database:
+    given = BackendOptions(store=store, app=app)
+    options = with_environment(given)
+    location = build_app(given).location if options.app else options.store or personal_store()
+    with closing(database_at(location)) as database:
+        if isinstance(database, Sqlite) and not (create or os.path.isfile(database.description)):
+            message = f"There is no store at {database.description}."
+            raise InksetError("not_found", f"{message} Pass the server's --app or --store.")
         db = database.open()
         print(f"Store: {database.description}", file=sys.stderr)
         with db.transaction("durable"):

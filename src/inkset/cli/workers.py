@@ -1,5 +1,6 @@
 """A backend as child processes: several of them, or one that is replaced when a file changes."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -20,19 +21,16 @@ from uvicorn.supervisors.basereload import BaseReload
 from inkset.agents.local import share_local_models
 from inkset.cli.apps import build_app, start_logging
 from inkset.cli.options import BackendOptions, with_environment
-from inkset.conversation.errors import InksetError
+from inkset.engine.limits import Limits
 from inkset.server.app import App
-from inkset.server.serving import SETTINGS
+from inkset.server.serving import settings
 
 
 def supervise(
-    options: BackendOptions, listener: socket.socket, workers: int, *, reload: bool
+    options: BackendOptions, limits: Limits, listener: socket.socket, workers: int, *, reload: bool
 ) -> None:
-    if reload and workers > 1:
-        raise InksetError("bad_request", "--reload runs one process, so it takes no --workers.")
-    config = uvicorn.Config(
-        partial(_worker_app, options), factory=True, workers=workers, **SETTINGS
-    )
+    factory = partial(_worker_app, options, gc.get_threshold())
+    config = uvicorn.Config(factory, factory=True, workers=workers, **settings(limits))
     with listener, share_local_models():
         if reload:
             _Reloader(config, listener, _watched_folder(options)).run()
@@ -78,10 +76,13 @@ def _is_source(folder: Path) -> bool:
     return not (folder.name.startswith(".") or is_installed)
 
 
-def _worker_app(options: BackendOptions) -> App:
+def _worker_app(options: BackendOptions, gc_threshold: tuple[int, ...]) -> App:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     app = build_app(options)
     start_logging(logging.INFO)  # after the app's own file, whose settings win
+    # As in a backend of one process: a spawned child starts from Python's defaults.
+    gc.set_threshold(*gc_threshold)
+    gc.freeze()
     return app
 
 
