@@ -13,7 +13,7 @@ from inkset import Client, Finish, Notice, Prompt, ReasoningDelta, new_id
 from inkset.conversation.errors import InksetError
 from inkset.terminal.running import run_ask
 from inkset.testing import Pause
-from tests.support.agents import Script, asker
+from tests.support.agents import Script, asker, call
 from tests.support.chats import chat_at
 from tests.support.needs import ROOT
 from tests.support.processes import INKSET, Server, inkset
@@ -165,13 +165,25 @@ def test_a_terminal_gets_the_drawing_and_ctrl_c_stops_it(backend):
 def test_a_terminal_is_asked_for_approvals(backend):
     with Terminal("ask", "a b", "--url", backend(asker)) as terminal:
         terminal.see("Allow tool? y or n:")
-        terminal.enter("y")
+        terminal.type("y\ry\r")  # the second comes before its question
         terminal.see("Approved")
         terminal.see("Allow tool? y or n:")
         terminal.enter("n")
         assert terminal.wait() == 0
     assert terminal.text.endswith("a:True b:False\n\n✓ Completed and saved")
     assert "Needs approval" not in terminal.text
+
+
+def test_a_key_from_before_a_question_does_not_answer_it(backend):
+    pause = Pause()
+    steps = ["Working", pause, *call("a", ask=True)]
+    with Terminal("ask", "go", "--url", backend(Script(go=steps))) as terminal:
+        terminal.see("Working")
+        terminal.type("stale")
+        pause.release()
+        terminal.see("Allow tool? y or n:")
+        terminal.type("fresh")
+        terminal.see("y or n: fresh")
 
 
 def test_a_dumb_terminal_gets_no_escape_sequences(backend):

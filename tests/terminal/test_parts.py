@@ -172,6 +172,37 @@ async def test_another_client_can_decide(chat):
     assert "Allow" not in terminal.text
 
 
+async def test_a_late_yes_neither_approves_the_next_call_nor_becomes_a_prompt(chat):
+    terminal = chat(asker)
+    async with chat_at(terminal.url, terminal.conversation) as other:
+        turn = await other.send("a b")
+        terminal.see("Allow tool?")
+        terminal.type("y")
+        terminal.see("┃ y")
+        await other.backend.decide(other.id, turn.id, "a", True)
+        terminal.see("Approved")
+        terminal.press("enter")
+        terminal.see("That call to tool no longer waits")
+        terminal.see("Allow tool?")
+        await other.backend.decide(other.id, turn.id, "b", False)
+        terminal.see("a:True b:False")
+        terminal.enter("y")
+        terminal.see("That call to tool no longer waits", 2)
+        assert len(await other.states()) == 1
+
+
+def test_a_yes_approves_only_a_call_that_was_on_show_and_is_otherwise_a_prompt(chat):
+    terminal = chat(asker)
+    terminal.enter("a b")
+    terminal.see("Allow tool?")
+    terminal.type("y\ry\r")
+    terminal.see("typed before the question")
+    terminal.enter("n")
+    terminal.see("a:True b:False")
+    terminal.enter("y")
+    terminal.see("› y")
+
+
 def test_parts_that_wait_behind_an_open_one_add_nothing_to_a_drawing():
     text = Part("text", "text", "Open", streaming=True)
     turn = Turn(new_id(), "running")

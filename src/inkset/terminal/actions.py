@@ -9,9 +9,9 @@ from inkset.client.files import read_attachment
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.errors import InksetError
 from inkset.conversation.export import Format
-from inkset.conversation.messages import Part
 from inkset.conversation.turns import Turn, new_id
 from inkset.terminal import commands, files, theme
+from inkset.terminal.approvals import Approvals, Question
 from inkset.terminal.browsing import Browser
 from inkset.terminal.lines import Line, hanging, mark, span, wrap
 from inkset.terminal.status import context_rows
@@ -44,20 +44,12 @@ class Actions:
     def __init__(self, model: ChatViewModel, surface: Surface) -> None:
         self.editing: Turn | None = None
         self.deleting = False
+        self.approvals = Approvals(model)
         self._model = model
         self._surface = surface
         self._browser = Browser(model)
         self._deleted_here = ""
         model.deleted.listen(self._on_deleted)
-
-    @property
-    def approval(self) -> tuple[Turn, Part] | None:
-        """The call that a `y` or an `n` decides: one that somebody can have seen."""
-        turn = self._model.under_way
-        if turn is None or turn.state != "waiting" or not turn.answer.undecided:
-            return None
-        shown = any(each is turn for each in reversed(self._model.turns))
-        return (turn, turn.answer.undecided[0]) if shown and self._model.attended else None
 
     @property
     def queued(self) -> list[Turn]:
@@ -68,10 +60,10 @@ class Actions:
     def cancel(self) -> None:
         self.editing, self.deleting = None, False
 
-    async def enter(self, line: str) -> bool:
+    async def enter(self, line: str, asked: Question | None) -> bool:
         """Whether it worked. If not, the user has been told why."""
         try:
-            news = await self._enter(line)
+            news = await self._enter(line, asked)
         except InksetError as error:
             self.complain(error.message)
             return False
@@ -85,7 +77,7 @@ class Actions:
         words = [span(problem, theme.TONES["bad"])]
         self._surface.show(hanging(mark("bad"), words, self._surface.width))
 
-    async def _enter(self, line: str) -> News:
+    async def _enter(self, line: str, asked: Question | None) -> News:
         word = line.strip().lower()
         deleting, self.deleting = self.deleting, False
         if deleting and word in (*_YES, *_NO, ""):
@@ -97,10 +89,8 @@ class Actions:
             self.editing = None
             run: Callable[..., Awaitable[News]] = getattr(self, f"_do_{command.name}")
             return await (run(argument) if command.argument else run())
-        if (approval := self.approval) and word in _YES + _NO:
-            turn, call = approval
-            await self._model.require(self._model.decide(turn, call.id, word in _YES))
-        elif word or self._model.attachments:
+        decided = word in _YES + _NO and await self.approvals.answer(asked, word in _YES)
+        if not decided and (word or self._model.attachments):
             await self._send(line)
         return None
 

@@ -41,9 +41,8 @@ class Captions:
     def placeholder(self) -> str:
         if self._actions.deleting:
             return "y deletes it, n keeps it"
-        if approval := self._actions.approval:
-            call = approval[1].call
-            return f"Allow {call.name if call else 'it'}? y or n, then Enter"
+        if question := self._actions.approvals.pending:
+            return f"Allow {question.tool}? y or n, then Enter"
         if self._model.under_way:
             return "Type to queue a prompt"
         return "Ask anything, or Tab for a follow-up" if self.follow_ups else "Ask anything"

@@ -11,6 +11,7 @@ from inkset.display import labels
 from inkset.display.timing import RenderLoop
 from inkset.terminal import commands, files, theme
 from inkset.terminal.actions import Actions
+from inkset.terminal.approvals import Question
 from inkset.terminal.captions import Captions
 from inkset.terminal.composer import Composer
 from inkset.terminal.history import InputHistory
@@ -34,7 +35,7 @@ class Chat:
         self._composer = Composer(screen, self, self._history, commands.CommandCompleter())
         self._answer_renders: RenderLoop[None] = RenderLoop(lambda _: self.paint())
         self._key_renders: RenderLoop[None] = RenderLoop(lambda _: self.paint(), _KEY_SECONDS)
-        self._entered: asyncio.Queue[str] = asyncio.Queue()
+        self._entered: asyncio.Queue[tuple[str, Question | None]] = asyncio.Queue()
         self._unfinished = 0  # lines that are in that queue, or being acted on
         self._stops: asyncio.Queue[None] = asyncio.Queue()
         self._spin: asyncio.TimerHandle | None = None
@@ -72,7 +73,7 @@ class Chat:
     def paint(self, notes: list[Line] | None = None) -> None:
         if not self._open:
             return
-        model, width = self._model, self._screen.width
+        model, approvals, width = self._model, self._actions.approvals, self._screen.width
         settled, live = self._transcript.draw(width)
         if notes:
             settled += [[], *prefixed(notes, MARGIN)]
@@ -80,7 +81,9 @@ class Chat:
         draft, cursor = self._composer.draw(width, self._captions.placeholder())
         below = prefixed(self._captions.below(self._composer.buffer, width - 2), MARGIN)
         rows = [*live, *([[], *prefixed(above, MARGIN)] if above else []), [], *draft, *below]
-        watching = bool(live) and not self._composer.text and not self._actions.approval
+        if not self._composer.text:
+            approvals.ask()
+        watching = bool(live) and not self._composer.text and not approvals.pending
         cursor = Cursor(cursor.rows_from_end + len(below), cursor.column)
         self._screen.paint(settled, rows, None if watching else cursor)
         if self._spin:
@@ -92,7 +95,7 @@ class Chat:
 
     def submit(self, text: str) -> None:
         self._unfinished += 1
-        self._entered.put_nowait(text)
+        self._entered.put_nowait((text, self._actions.approvals.take()))
 
     def interrupt(self) -> None:
         if self._is_live() and (self._model.under_way or self._sending()):
@@ -141,10 +144,10 @@ class Chat:
 
     async def _act(self) -> None:
         while True:
-            line = await self._entered.get()
+            line, asked = await self._entered.get()
             if line.strip():
                 self._history.keep(self._model.conversation_id, line)
-            await self._actions.enter(line)
+            await self._actions.enter(line, asked)
             self._unfinished -= 1
             self._stirred.set()
             self.invalidate()

@@ -87,6 +87,7 @@ class DrawnAnswer:
     async def _approves(self, part: Part) -> bool | None:
         """None if another client decided first."""
         from prompt_toolkit import PromptSession
+        from prompt_toolkit.input.typeahead import clear_typeahead
         from prompt_toolkit.output import create_output
 
         self._paint()
@@ -98,6 +99,9 @@ class DrawnAnswer:
             erase_when_done=True,
             interrupt_exception=EOFError,
         )
+        # Keys from before the question, such as a late `y` for the last one, must not answer it.
+        clear_typeahead(session.input)
+        _discard_keys(self._out)
         self._asking = True
         reply = asyncio.create_task(session.prompt_async(handle_sigint=False))
         try:
@@ -129,6 +133,13 @@ def _unechoed(terminal: TextIO) -> Iterator[None]:
         yield
     finally:
         termios.tcsetattr(terminal, termios.TCSANOW, before)
+
+
+def _discard_keys(terminal: TextIO) -> None:
+    if sys.platform != "win32" and _in_foreground(terminal):
+        import termios
+
+        termios.tcflush(terminal, termios.TCIFLUSH)
 
 
 def _in_foreground(terminal: TextIO) -> bool:

@@ -45,7 +45,8 @@ class PipedChat:
         with strays_to(lambda text: print(printable(text), file=errors)):
             self.show([])
             while not self._leaving and (line := await _next_line(lines)):
-                self._faultless &= await self._actions.enter(line.rstrip("\r\n"))
+                asked = self._actions.approvals.take()
+                self._faultless &= await self._actions.enter(line.rstrip("\r\n"), asked)
                 try:
                     await self._answered()
                 except (asyncio.CancelledError, BrokenPipeError):
@@ -83,7 +84,8 @@ class PipedChat:
             self._stirred.clear()
             self.show([])
             live = model.session.link == "live"
-            if live and self._actions.approval:
+            if live and self._actions.approvals.pending:
+                self._actions.approvals.ask()
                 question = self._captions.placeholder()
                 self.show(hanging(mark("warning"), [label(question)], self.width))
                 return
