@@ -156,6 +156,20 @@ async def test_the_list_searches_renames_and_deletes(serve, view):
     await until(lambda: not model.turns and not listing.items)
 
 
+async def test_a_refresh_keeps_the_pages_that_were_loaded_and_a_search_starts_anew(serve, view):
+    backend = (await view(serve(Script()))).backend
+    for number in range(55):
+        await Chat(backend).ask(f"talk {number}")
+    listing = ConversationList(backend)
+    assert await listing.refresh()
+    assert await listing.load_more()
+    assert await listing.rename(listing.items[-1].id, "Oldest")
+    assert (len(listing.items), listing.more) == (55, False)
+    assert await listing.search("talk")
+    await asyncio.gather(listing.search("Oldest"), listing.load_more())
+    assert [item.title for item in listing.items] == ["Oldest"]
+
+
 async def test_pacing_can_be_turned_off_for_one_session_or_for_all(serve, monkeypatch):
     async def deltas(**options):
         async with Session(client, **options) as session:

@@ -1,5 +1,7 @@
 """The view model of the list of conversations, with its search."""
 
+import asyncio
+
 from inkset.client.observable import Observable
 from inkset.conversation.backend import Backend
 from inkset.conversation.turns import Summary
@@ -15,17 +17,19 @@ class ConversationList(Observable):
         self.more = False
         self._backend = backend
         self._cursor: str | None = None
-        self._latest_request = 0
+        self._loaded_query = ""
+        self._loading = asyncio.Lock()
 
     async def search(self, query: str) -> bool:
         self.query = query
         return await self.refresh()
 
     async def refresh(self) -> bool:
-        return await self._attempt(self._load(None))
+        """It stays as long as it was, so that a reader far down it keeps their place."""
+        return await self._attempt(self._refresh())
 
     async def load_more(self) -> bool:
-        return self.more and await self._attempt(self._load(self._cursor))
+        return self.more and await self._attempt(self._load_more())
 
     async def rename(self, conversation: str, title: str) -> bool:
         return (
@@ -35,10 +39,24 @@ class ConversationList(Observable):
     async def delete(self, conversation: str) -> bool:
         return await self._attempt(self._backend.delete(conversation)) and await self.refresh()
 
-    async def _load(self, cursor: str | None) -> None:
-        self._latest_request = request = self._latest_request + 1
-        page = await self._backend.conversations(self.query, cursor)
-        if request == self._latest_request:
-            self._cursor = page.next
-            self._set("more", page.next is not None)
-            self._set("items", (self.items if cursor else []) + page.conversations)
+    async def _refresh(self) -> None:
+        async with self._loading:
+            held = len(self.items) if self.query == self._loaded_query else 0
+            await self._load(self.query, [], None, held)
+
+    async def _load_more(self) -> None:
+        async with self._loading:
+            if self._cursor:
+                await self._load(self._loaded_query, self.items, self._cursor)
+
+    async def _load(
+        self, query: str, items: list[Summary], cursor: str | None, at_least: int = 0
+    ) -> None:
+        while True:
+            page = await self._backend.conversations(query, cursor)
+            items, cursor = items + page.conversations, page.next
+            if cursor is None or len(items) >= at_least:
+                break
+        self._loaded_query, self._cursor = query, cursor
+        self._set("more", cursor is not None)
+        self._set("items", items)
