@@ -97,6 +97,11 @@ def test_a_fence_is_plain_until_it_closes():
     assert drawing.image.size() == plain.size()
 
 
+def test_a_poem_keeps_its_lines():
+    poem = "Rain falls,\n*softly* on my skin,\nand stops."
+    assert Drawing(*deltas(poem, 1)).end().text == poem.replace("*", "")
+
+
 def test_a_selection_is_copied_as_it_reads():
     drawing = Drawing("# Tea\n\n1. **Boil**\n2. Pour\n\n| a | b |\n|-|-|\n| one | two |\n").end()
     view, left = drawing.view, Qt.MouseButton.LeftButton

@@ -42,14 +42,14 @@ class MarkdownPainter:
                 case md.Extended(leaf, text, runs):
                     spans = self._edit(leaf).spans
                     if text:
-                        spans.grow(_spaced(text, leaf))
+                        spans.grow(text)
                     for run in runs:
-                        spans.add(_span(run, leaf))
+                        spans.add(_span(run))
                 case md.Retracted(leaf, text, runs):
                     spans = self._edit(leaf).spans
                     spans.drop(len(runs))
                     if text:
-                        spans.shrink(_spaced(text, leaf))
+                        spans.shrink(text)
                 case md.Revised(leaf):
                     self._edit(leaf).spans.clear()
                     self.apply([md.Extended(leaf, "", tuple(leaf.runs))])
@@ -154,14 +154,10 @@ def _marker(item: md.Item) -> str:
     return "•" if item.number is None else f"{item.number}."
 
 
-def _spaced(text: str, leaf: md.Leaf) -> str:
-    return text if isinstance(leaf, md.Code) else text.replace("\n", " ")
-
-
-def _span(run: md.Run, leaf: md.Leaf) -> Span:
+def _span(run: md.Run) -> Span:
     match run:
         case md.Text(text, style, link):
-            return Span(_spaced(text, leaf), looks.Look(style, "accent" if link else ""), link)
+            return Span(text, looks.Look(style, "accent" if link else ""), link)
         case md.Math(tex):
             return Span(" ".join(tex.split()), looks.Look(md.Style.ITALIC, formula=True))
         case md.Image(_, description, host):
