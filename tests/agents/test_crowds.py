@@ -1,12 +1,12 @@
-"""Enough fast streams at once that each is read only once a tick."""
+"""Many streams at once, each fast and long enough to be read only once a tick."""
 
 import asyncio
 
 from inkset import Assistant
-from inkset.agents.openai.gathering import CROWD
 from inkset.testing import Pause, Reply, Reset, ScriptedModel, connect
 from tests.support.chats import Chat
 
+CROWD = 16
 WORDS = [f"{number}é🖋 " for number in range(60)]
 
 
@@ -14,7 +14,7 @@ async def test_in_a_crowd_text_is_exact_and_every_ending_is_noticed():
     endings = {"whole": [], "reset": [Reset()], "silent": [Pause()]}
 
     def reply(request):
-        return Reply(*WORDS, *endings[request.prompt], rate=200)
+        return Reply(*WORDS, *endings[request.prompt], rate=120)
 
     async def converse(chat, prompt):
         turn = await chat.once(await chat.send(prompt), lambda t: t.answer.text == "".join(WORDS))

@@ -22,7 +22,7 @@ def test_a_shutdown_at_the_moment_that_a_tab_leaves_raises_nothing(serve, monkey
             else:
                 errors.append(None)
 
-    monkeypatch.setitem(serving.SETTINGS, "ws", Unlucky)
+    monkeypatch.setattr(serving, "PageSockets", Unlucky)
     with connect(f"{serve(Script()).replace('http', 'ws')}/page/socket/{new_id()}") as socket:
         socket.recv()
     assert wait_until(lambda: errors) == [None]

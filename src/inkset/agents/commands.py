@@ -14,7 +14,7 @@ from inkset.agents.draft import new_call_id
 from inkset.agents.reentrant import Reentrant
 from inkset.agents.tools.running import DEFAULT_TIMEOUT, Job, call_function, run_jobs
 from inkset.conversation import events as e
-from inkset.conversation.agent import Agent, Capacity, Request, TellsCapacity
+from inkset.conversation.agent import Agent, Capacity, Request, capacity_of
 from inkset.conversation.errors import InksetError
 from inkset.conversation.messages import Message, Part, fenced
 from inkset.conversation.turns import Turn
@@ -48,7 +48,7 @@ class CommandAgent(Reentrant):
                 await stack.enter_async_context(owner)
 
     async def capacity(self) -> Capacity:
-        return await self.agent.capacity() if isinstance(self.agent, TellsCapacity) else Capacity()
+        return await capacity_of(self.agent)
 
     def __call__(self, request: Request) -> AsyncIterator[e.Event | str]:
         request.history = history = [_as_seen(turn) for turn in request.history]

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import msgspec
 
@@ -54,7 +54,7 @@ class Capacity:
     images: bool = True
 
 
-@runtime_checkable
-class TellsCapacity(Protocol):
-    async def capacity(self) -> Capacity:
-        """Asked before each turn is accepted, so it answers at once and does not raise."""
+async def capacity_of(agent: Agent) -> Capacity:
+    """An agent may have `async def capacity()`. It is asked for each turn, and does not raise."""
+    tells = getattr(agent, "capacity", None)
+    return await tells() if tells else Capacity()

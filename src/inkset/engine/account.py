@@ -1,8 +1,8 @@
 """The engine as one user sees it: a `Backend` in which nobody else's conversations exist."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 from inkset.conversation.backend import Accepts, Attachment, Backend, Batch, Prompt
@@ -13,7 +13,6 @@ from inkset.engine import prompts
 from inkset.engine.admission import Admission
 from inkset.engine.commit import Commit
 from inkset.engine.engine import SHUTTING_DOWN, Engine
-from inkset.engine.feed import Reader
 from inkset.engine.importing import Imported, import_turns
 from inkset.store import blobs, conversations, log, records, search, turns
 from inkset.store.database import Connection
@@ -24,7 +23,6 @@ class Account(Backend):
         self.user = user
         self.engine = engine
         self._store = engine.store
-        self._early: dict[str, Reader] = {}
         self._submit = engine.runs.writer.submit
 
     async def send(self, conversation: str, turn: str, prompt: Prompt) -> Turn:
@@ -96,18 +94,7 @@ class Account(Backend):
         return await self._store.read(_existing_snapshot, self._key(conversation), before)
 
     def read(self, conversation: str, position: int | None = None) -> AsyncGenerator[Batch, None]:
-        key = self._key(conversation)
-        return self.engine.feed.read(key, position, self._early.pop(key, None))
-
-    @contextmanager
-    def listening(self, conversation: str) -> Iterator[None]:
-        """A `read` in this block hears a prompt that is sent in it, and need not ask the store."""
-        key = self._key(conversation)
-        with self.engine.feed.listening(key) as self._early[key]:
-            try:
-                yield
-            finally:
-                self._early.pop(key, None)
+        return self.engine.feed.read(self._key(conversation), position)
 
     async def conversations(self, query: str = "", cursor: str | None = None) -> Listing:
         if not query.strip():

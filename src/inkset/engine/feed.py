@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import msgspec
@@ -17,6 +17,7 @@ from inkset.store.database import Connection
 from inkset.store.store import Store
 
 _INBOX_BATCHES = 64
+_FEW_EVENTS = 4
 
 
 class Unsaved(NamedTuple):
@@ -24,7 +25,7 @@ class Unsaved(NamedTuple):
     error: Error
 
 
-class Reader:
+class _Reader:
     __slots__ = ("inbox", "woken")
 
     def __init__(self) -> None:
@@ -39,7 +40,7 @@ class Reader:
 class Feed:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._readers: dict[str, set[Reader]] = {}
+        self._readers: dict[str, set[_Reader]] = {}
         self._loading: dict[str, asyncio.Future[bytes | None]] = {}
         self._closed: Error | None = None
         self.positions: dict[str, int] = {}
@@ -73,8 +74,8 @@ class Feed:
             raise InksetError(error.code, error.message)
 
     @contextmanager
-    def listening(self, key: str) -> Iterator[Reader]:
-        reader = Reader()
+    def _listening(self, key: str) -> Iterator[_Reader]:
+        reader = _Reader()
         self._readers.setdefault(key, set()).add(reader)
         self.positions.setdefault(key, 0)
         try:
@@ -84,14 +85,10 @@ class Feed:
             if not self._readers[key]:
                 del self._readers[key], self.positions[key]
 
-    async def read(
-        self, key: str, position: int | None, early: Reader | None = None
-    ) -> AsyncGenerator[Batch, None]:
-        """An `early` reader has listened since before `position`, and needs no catching up."""
+    async def read(self, key: str, position: int | None) -> AsyncGenerator[Batch, None]:
         new_future = asyncio.get_running_loop().create_future
-        with nullcontext(early) if early else self.listening(key) as reader:
-            heard = _joined(reader.inbox, position) if position and reader.inbox else None
-            batch = heard or await self._start(key, position)
+        with self._listening(key) as reader:
+            batch = await self._start(key, position)
             while True:
                 yield batch
                 position = batch.position
@@ -133,7 +130,9 @@ class Feed:
         return Batch(since.position, snapshot=snapshot)
 
     async def _catch_up(self, key: str, position: int | None) -> Batch:
-        batch = await self._store.read(_missed, key, position)
+        store = self._store
+        batch = await store.glance(_few_missed, key, position) if store.database.embedded else None
+        batch = batch or await store.read(_missed, key, position)
         if len(self._readers[key]) == 1:
             self.positions[key] = max(self.positions[key], batch.position)
         return batch
@@ -151,6 +150,15 @@ def _joined(inbox: list[Batch], position: int) -> Batch | None:
             events += batch.events[-fresh:]
             position = batch.position
     return Batch(position, events)
+
+
+def _few_missed(db: Connection, key: str, position: int | None) -> Batch | None:
+    """For a reader that has just sent its prompt, or that waits for a first one."""
+    head = conversations.head(db, key)
+    if position is None:
+        return None if head.newest else _missed(db, key, None)
+    near = head.position - position <= _FEW_EVENTS
+    return log.between(db, key, position, head.position) if near else None
 
 
 def _missed(db: Connection, key: str, position: int | None) -> Batch:

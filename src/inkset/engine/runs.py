@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 
-from inkset.conversation.agent import Agent, Capacity
+from inkset.conversation.agent import Agent, Capacity, capacity_of
 from inkset.conversation.errors import Error, InksetError
 from inkset.engine.commit import Commit, Lease
 from inkset.engine.context import request_for
@@ -39,8 +39,7 @@ class Runs:
         return {key: run.lease.token for key, run in self._by_key.items()}
 
     async def capacity(self) -> Capacity:
-        tells = getattr(self._agent, "capacity", None)
-        return await tells() if tells else Capacity()
+        return await capacity_of(self._agent)
 
     def committed(self, commit: Commit) -> None:
         for key, batch in commit.batches:

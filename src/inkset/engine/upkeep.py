@@ -61,7 +61,7 @@ class Upkeep:
 
     async def fail_orphans(self) -> None:
         """Fail the running turns that nobody is running, and those past their deadline."""
-        running = await self._store.read(turns.running)
+        running = await self._store.glance(turns.running)
         database, ours = self._store.database, self._runs.tokens()
         if any(owner == database.owner and ours.get(key) != run for key, run, owner, _ in running):
             await self._runs.writer.caught_up()  # its lease may be on its way to us
@@ -92,17 +92,20 @@ class Upkeep:
 
     async def fold(self, user: str | None = None) -> None:
         """Make one indexed record of each ended turn that is due, or of all of one user's."""
-        while True:
+        while await self._store.glance(self._due, user, 1):
             async with self._folding:
-                if not (folds := await self._store.read(self._folds, user)):
-                    return
+                folds = await self._store.read(self._folds, user)
                 keys = (row.key for row, _, _ in folds)
                 await self._runs.writer.submit(partial(_save, folds), *keys, durable=False)
+
+    def _due(self, db: Connection, user: str | None, most: int) -> list[TurnRow]:
+        rows = turns.to_fold(db, time.time(), user, most + len(self._unfoldable))
+        return [row for row in rows if row.number not in self._unfoldable]
 
     def _folds(self, db: Connection, user: str | None) -> list[Folded]:
         folds: list[Folded] = []
         room = _TEXT_PER_COMMIT
-        for row in turns.to_fold(db, time.time(), user, _FOLDS_PER_COMMIT + len(self._unfoldable)):
+        for row in self._due(db, user, _FOLDS_PER_COMMIT):
             if room > 0 and (turn := self._readable(db, row)):
                 text = search.text_of(turn)
                 room -= len(text)
@@ -111,7 +114,7 @@ class Upkeep:
 
     def _readable(self, db: Connection, row: TurnRow) -> Turn | None:
         try:
-            return None if row.number in self._unfoldable else records.load(db, row.key, row.id)
+            return records.load(db, row.key, row.id)
         except InksetError as error:
             if error.code != "store_corrupt":
                 raise

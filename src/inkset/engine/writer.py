@@ -37,7 +37,7 @@ class Writer:
         self._steps: list[_Step] = []
         self._urgent: set[Outbox] = set()
         self._wake = asyncio.Event()
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.Handle | None = None
         self._ticked = False
         self._last_tick = 0.0
         self.waiting: set[Outbox] = set()
@@ -47,11 +47,13 @@ class Writer:
         if self._timer is None:
             loop = asyncio.get_running_loop()
             coming = next_tick(loop.time())
-            # A tick that passed with nothing to commit can still be had.
-            unused = coming - self._last_tick > 1.5 * TICK_SECONDS
-            self._last_tick = coming - TICK_SECONDS if unused else coming
-            # In two steps, so that even a late loop first reads what was gathered for this tick.
-            self._timer = loop.call_at(self._last_tick, loop.call_later, 0.001, self._tick)
+            if coming - self._last_tick > 1.5 * TICK_SECONDS:  # the last one went unused
+                self._last_tick = coming - TICK_SECONDS
+                self._timer = loop.call_soon(self._tick)
+            else:
+                self._last_tick = coming
+                # In two steps, so that the loop first reads what was gathered for this tick.
+                self._timer = loop.call_at(coming, loop.call_later, 0.001, self._tick)
 
     def at_once(self, outbox: Outbox) -> None:
         """Commit an outbox now, ahead of any step that is submitted after this."""

@@ -4,7 +4,7 @@ import os
 import signal
 import traceback
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -86,7 +86,7 @@ class App:
         async with Engine.open(self.agent, self.location, self.version, self.limits) as engine:
             users = Users(engine.store, self.identify)
             await users.refresh()
-            async with repeating(users.refresh, 0.5), repeating(_exit_watch(engine), 0.1):
+            async with repeating(users.refresh, 0.5), _drained_on_exit(engine):
                 self._running = Running(engine, users, self.router, self._origins)
                 try:
                     yield
@@ -121,7 +121,7 @@ class App:
             await send({"type": "lifespan.shutdown.complete"})
 
 
-def _exit_watch(engine: Engine) -> Callable[[], Any]:
+def _drained_on_exit(engine: Engine) -> AbstractAsyncContextManager[None]:
     """uvicorn ends a lifespan only after its connections close, which our streams never would."""
     server = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
 
@@ -129,4 +129,4 @@ def _exit_watch(engine: Engine) -> Callable[[], Any]:
         if getattr(server, "should_exit", False):
             await engine.drain()
 
-    return drain_on_exit
+    return repeating(drain_on_exit, 0.1) if hasattr(server, "should_exit") else nullcontext()

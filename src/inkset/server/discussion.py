@@ -51,16 +51,15 @@ class _Exchange:
 
     async def text(self) -> AsyncGenerator[str, None]:
         """The answer's text. It ends without raising only once the turn is saved as completed."""
-        with self._account.listening(self._conversation):
-            follower = TurnFollower(self._account, self._conversation, await self._admitted())
-            text = AnswerText()
-            try:
-                async with aclosing(follower.changes()) as batches:
-                    async for _ in batches:
-                        if piece := text.advance(follower.turn):
-                            yield piece
-            except InksetError as error:
-                raise StatusError(502, error.error) from None
+        follower = TurnFollower(self._account, self._conversation, await self._admitted())
+        text = AnswerText()
+        try:
+            async with aclosing(follower.changes()) as batches:
+                async for _ in batches:
+                    if piece := text.advance(follower.turn):
+                        yield piece
+        except InksetError as error:
+            raise StatusError(502, error.error) from None
         if failure := follower.turn.failure:
             raise StatusError(502, failure)
 

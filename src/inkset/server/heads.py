@@ -38,7 +38,7 @@ class BoundedHeads(HttpToolsProtocol):
 
     def _expect_head(self) -> None:
         if self._timer is None:
-            limits = getattr(self.config.app, "limits", None) or Limits()
+            limits = getattr(self.app, "limits", None) or Limits()
             self._timer = self.loop.call_later(limits.sender_seconds, self.transport.close)
             self._head_bytes = 0
 

@@ -33,7 +33,7 @@ class Running:
             self._answer,
             allow_origins=list(origins),
             allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
-            allow_headers=["Authorization", "Content-Type", "Last-Event-ID"],
+            allow_headers=["*"],  # the origin is the guard, and `identify` may read any header
             allow_credentials=True,
         )
 

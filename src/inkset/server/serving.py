@@ -8,6 +8,8 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
+from itertools import count
+from math import ceil
 from types import FrameType
 from typing import Any
 
@@ -15,6 +17,8 @@ import uvicorn
 
 from inkset.conversation.addresses import is_loopback
 from inkset.conversation.errors import InksetError
+from inkset.conversation.tick import next_tick
+from inkset.engine.limits import Limits
 from inkset.server.app import App
 from inkset.server.guards import HOW_TO_IDENTIFY
 from inkset.server.heads import BoundedHeads
@@ -22,26 +26,36 @@ from inkset.server.page_sockets import PageSockets
 from inkset.store import tokens
 from inkset.store.store import database_at
 
-SETTINGS: dict[str, Any] = {
-    "http": BoundedHeads,
-    "ws": PageSockets,
-    "log_config": None,
-    "access_log": False,
-    "proxy_headers": False,  # the guards must see the real peer
-    "server_header": False,
-    "timeout_keep_alive": 75,  # longer than clients and proxies keep theirs
-    "timeout_graceful_shutdown": 5,
-}
+
+def settings(limits: Limits | None = None) -> dict[str, Any]:
+    return {
+        "http": BoundedHeads,
+        "ws": PageSockets,
+        "log_config": None,
+        "access_log": False,
+        "proxy_headers": False,  # the guards must see the real peer
+        "server_header": False,
+        "timeout_keep_alive": 75,  # longer than clients and proxies keep theirs
+        "timeout_graceful_shutdown": ceil((limits or Limits()).shutdown_seconds) + 2,
+    }
 
 
 class _Server(uvicorn.Server):
     def __init__(self, app: App) -> None:
-        super().__init__(uvicorn.Config(app, lifespan="off", **SETTINGS))
+        super().__init__(uvicorn.Config(app, lifespan="off", **settings(app.limits)))
         self._app = app
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # uvicorn would raise the signal again, before the app has closed its store.
         self.force_exit, self.should_exit = self.should_exit, True
+
+    async def main_loop(self) -> None:
+        """As uvicorn's, but in step with our tick, so that the two share one wake-up."""
+        clock = asyncio.get_running_loop().time
+        for counter in count():
+            if await self.on_tick(counter):
+                return
+            await asyncio.sleep(next_tick(now := clock(), 0.1) - now)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await asyncio.gather(self._app.drain(), super().shutdown(sockets))

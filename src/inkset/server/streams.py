@@ -68,11 +68,15 @@ class Stream(Response):
             await send({"type": "http.response.body", "body": first, "more_body": True})
             beating = asyncio.create_task(self._beat(send))
             try:
-                async for frame in frames:
-                    await send({"type": "http.response.body", "body": frame, "more_body": True})
+                # In a task of its own, a frame need not resume each router and guard above us.
+                await asyncio.create_task(self._send_rest(send))
             finally:
                 beating.cancel()
             await send({"type": "http.response.body"})
+
+    async def _send_rest(self, send: Send) -> None:
+        async for frame in self._frames:
+            await send({"type": "http.response.body", "body": frame, "more_body": True})
 
     async def _beat(self, send: Send) -> None:
         while self.media_type == "text/event-stream":

@@ -32,9 +32,9 @@ class Users:
 
     async def refresh(self) -> None:
         """Learn of the first token, and end the requests of revoked ones."""
-        self.identified = self.identified or await self._store.read(tokens.ever_made)
+        self.identified = self.identified or await self._store.glance(tokens.ever_made)
         if self._open:
-            revoked = await self._store.read(tokens.revoked_among, list(set(self._open.values())))
+            revoked = await self._store.glance(tokens.revoked_among, list(set(self._open.values())))
             for interrupt, digest in list(self._open.items()):
                 if digest in revoked:
                     interrupt()
@@ -44,7 +44,7 @@ class Users:
             return ""
         if self._identify is None:
             digest = _digest(connection)
-            return await self._store.read(tokens.user_of, digest) if digest else None
+            return await self._store.glance(tokens.user_of, digest) if digest else None
         found: object
         if inspect.iscoroutinefunction(self._identify):
             found = self._identify(connection)

@@ -5,10 +5,11 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
 Row = tuple[Any, ...]
-Mode = Literal["read", "instant", "write", "durable"]
+Mode = Literal["read", "glance", "instant", "write", "durable"]
 """A read sees one moment. A write survives our death, and a durable one the machine's.
 
-An instant write waits for neither a lock nor the disk: it raises `store_busy` instead.
+A glance is a read, and an instant write a write, that waits for neither a lock nor a sync: it
+raises `store_busy` instead.
 """
 
 

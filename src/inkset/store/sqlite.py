@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from inkset.conversation.errors import InksetError
-from inkset.store.database import Mode, Row
+from inkset.store.database import Connection, Mode, Row
 from inkset.store.migrations import migrate
 from inkset.store.owners import OwnerLocks
 
@@ -54,6 +54,11 @@ def _translate(sql: str) -> str:
     return sql.replace("= ANY(?)", "IN (SELECT value FROM json_each(?))")
 
 
+def has_deleted(db: Connection) -> bool:
+    """Whether `erase_deleted` has work to do."""
+    return bool(db.run("SELECT 1 FROM erasing"))
+
+
 class SqliteConnection:
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(
@@ -81,8 +86,8 @@ class SqliteConnection:
     @contextmanager
     def transaction(self, mode: Mode, conversations: Collection[str] = ()) -> Iterator[None]:
         if mode != "read":
-            self._set_mode(mode)
-        self._execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
+            self._set_mode("instant" if mode == "glance" else mode)
+        self._execute("BEGIN" if mode in ("read", "glance") else "BEGIN IMMEDIATE")
         try:
             yield
             self._execute("COMMIT")
@@ -107,9 +112,6 @@ class SqliteConnection:
         """SQLite does that by itself."""
 
     def erase_deleted(self) -> None:
-        self._set_mode("write")
-        if not self.run("SELECT 1 FROM erasing"):
-            return
         with self.transaction("write"):
             before = self._db.total_changes
             self.run("INSERT INTO search (search, rank) SELECT 'merge', pages FROM erasing")

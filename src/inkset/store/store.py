@@ -3,23 +3,22 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from inkset.conversation.errors import InksetError, missing_extra
 from inkset.store.database import Connection, Database, Mode
-from inkset.store.sqlite import Sqlite
+from inkset.store.sqlite import Sqlite, has_deleted
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Location = str | os.PathLike[str]
-_WRITES_PER_CHECKPOINT = (
-    100  # only a write on the thread may empty the WAL, which waits for the disk
-)
+# Only a write on the thread may empty the WAL, which waits for the disk.
+_WRITES_PER_CHECKPOINT = 100
 
 
 def database_at(location: Location) -> Database:
@@ -34,6 +33,15 @@ def database_at(location: Location) -> Database:
     except ImportError as error:
         raise missing_extra("A PostgreSQL store", "postgres") from error
     return Postgres(str(location))
+
+
+@contextmanager
+def _unless_busy() -> Iterator[None]:
+    try:
+        yield
+    except InksetError as error:
+        if error.code != "store_busy":
+            raise
 
 
 class Store:
@@ -68,6 +76,15 @@ class Store:
 
         return await asyncio.get_running_loop().run_in_executor(self._reading, run)
 
+    async def glance(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A read of a few small rows, which costs less than the trip to a thread."""
+        if self._at_hand:
+            with _unless_busy(), self._writer.transaction("glance"):
+                return query(self._writer, *args, **kwargs)
+        return await self.read(query, *args, **kwargs)
+
     async def write(
         self, change: Callable[[Connection], T], mode: Mode, conversations: Collection[str] = ()
     ) -> T:
@@ -79,11 +96,8 @@ class Store:
 
         if mode == "instant" and self._at_hand and self._instant_writes < _WRITES_PER_CHECKPOINT:
             self._instant_writes += 1
-            try:
+            with _unless_busy():
                 return run(mode)
-            except InksetError as error:
-                if error.code != "store_busy":
-                    raise
         self._instant_writes = 0
         return await self._on_writer(partial(run, "write" if mode == "instant" else mode))
 
@@ -92,7 +106,8 @@ class Store:
         return ask() if self._at_hand else await self._on_writer(ask)
 
     async def erase_deleted(self) -> None:
-        await self._on_writer(self._writer.erase_deleted)
+        if self.database.embedded and await self.glance(has_deleted):
+            await self._on_writer(self._writer.erase_deleted)
 
     @property
     def _at_hand(self) -> bool:

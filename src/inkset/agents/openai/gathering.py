@@ -1,39 +1,81 @@
-"""On a busy server, a fast stream is read once a tick, just in time for the commit.
+"""A long, fast stream is read once a tick, just in time for the commit.
 
 Its text could not be shown any sooner, and one read of several deltas costs little more than a
-read of one.
+read of one. Meanwhile the socket has a high low-water mark, so that the kernel wakes nobody.
 """
 
 import asyncio
+import socket
+import sys
+from contextlib import suppress
+from math import inf
 
 from aiohttp import ClientResponse
 
 from inkset.conversation.tick import TICK_SECONDS, next_tick
 
-CROWD = 16  # streams, below which there is nothing worth saving
+SHORT_SECONDS = 4 * TICK_SECONDS  # a stream that ends sooner is never kept waiting
 _LONGEST_GAP = 1.2 * TICK_SECONDS  # a slower stream has nothing to gather
-_FLOOD_BYTES = 16 * 1024  # a stream that brings this much at once has gathered by itself
-_LEAD_SECONDS = 0.002
+_FLOOD_BYTES = 16 * 1024  # this much is read at once
 
 
 class Gathering:
-    def __init__(self) -> None:
-        self.streams = 0
-        self._held: list[asyncio.Transport] = []
+    """The streams that wait for the coming tick."""
 
-    def after_read(self, response: ClientResponse, size: int, gap: float) -> None:
-        if self.streams < CROWD or gap > _LONGEST_GAP or size > _FLOOD_BYTES:
-            return
-        connection = response.connection  # None once the body has ended
-        if connection and (transport := connection.transport) and not transport.is_closing():
-            if not self._held:
-                loop = asyncio.get_running_loop()
-                loop.call_at(next_tick(loop.time() + _LEAD_SECONDS) - _LEAD_SECONDS, self._release)
-            transport.pause_reading()
-            self._held.append(transport)
+    def __init__(self) -> None:
+        self._held: set[Inflow] = set()
+
+    def hold(self, inflow: "Inflow") -> None:
+        if not self._held:
+            loop = asyncio.get_running_loop()
+            loop.call_at(next_tick(loop.time()), self._release)
+        self._held.add(inflow)
+        inflow.wake_at(_FLOOD_BYTES)
 
     def _release(self) -> None:
-        held, self._held = self._held, []
-        for transport in held:
-            if not transport.is_closing():
-                transport.resume_reading()
+        held, self._held = self._held, set()
+        for inflow in held:
+            inflow.wake_at(1)
+
+
+class Inflow:
+    """One response's socket. Close it before the response."""
+
+    def __init__(self, response: ClientResponse, gathering: Gathering) -> None:
+        self._response = response
+        self._gathering = gathering
+        self._socket: socket.socket | None = None
+        self._first_read = inf
+        self._last_read = -inf
+
+    def after_read(self, size: int, now: float) -> None:
+        gap, self._last_read = now - self._last_read, now
+        if gap > _LONGEST_GAP or size >= _FLOOD_BYTES:
+            return
+        if self._socket is None:
+            self._first_read = min(self._first_read, now)
+            if now - self._first_read < SHORT_SECONDS:
+                return
+            self._socket = _socket_of(self._response)
+        self._gathering.hold(self)
+
+    def wake_at(self, size: int) -> None:
+        if self._socket:
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, size)
+
+    def close(self) -> None:
+        if self._socket:
+            self.wake_at(1)
+            self._socket.close()
+            self._socket = None
+
+
+def _socket_of(response: ClientResponse) -> socket.socket | None:
+    connection = response.connection  # None once the body has ended
+    transport = connection and connection.transport
+    # Only Linux reports the bytes that it holds when the mark is lowered.
+    if sys.platform == "linux" and transport and not transport.is_closing():
+        with suppress(OSError):  # out of descriptors
+            own: socket.socket = transport.get_extra_info("socket").dup()
+            return own
+    return None

@@ -16,7 +16,7 @@ from yarl import URL
 from inkset.agents.model import Context, ContextOverflow, Settings, Traits
 from inkset.agents.openai import failures
 from inkset.agents.openai.endpoint import Endpoint
-from inkset.agents.openai.gathering import Gathering
+from inkset.agents.openai.gathering import Gathering, Inflow
 from inkset.agents.openai.reader import StreamReader
 from inkset.agents.openai.request import request_body
 from inkset.agents.openai.traits import OLLAMA_UNASKED, compatible_traits, ollama_traits
@@ -95,9 +95,8 @@ class OpenAIModel(Reentrant):
                 response = await self._post(body, deadline)
                 expire = partial(response.content.set_exception, TimeoutError())
                 watchdog = Watchdog(deadline, silence, expire)
-                read, feed, gathering = response.content.readany, reader.feed, self._gathering
-                last_read = -inf
-                gathering.streams += 1
+                read, feed = response.content.readany, reader.feed
+                inflow = Inflow(response, self._gathering)
                 try:
                     if attempt:
                         yield Status("")
@@ -106,9 +105,8 @@ class OpenAIModel(Reentrant):
                             heard, watchdog.deadline = True, inf  # a slow consumer is no silence
                             for event in events:
                                 yield event
-                            now = monotonic()
-                            gathering.after_read(response, len(piece), now - last_read)
-                            last_read, watchdog.deadline = now, now + silence
+                            inflow.after_read(len(piece), now := monotonic())
+                            watchdog.deadline = now + silence
                         if reader.finish or reader.done:
                             if reader.error:
                                 break
@@ -122,7 +120,7 @@ class OpenAIModel(Reentrant):
                     if not (heard or last or reader.finish or reader.done):
                         raise _Passing(broken) from None
                 finally:
-                    gathering.streams -= 1
+                    inflow.close()
                     watchdog.cancel()
                     response.close()  # at the body's end its connection has gone back to the pool
             except _Passing as passing:
