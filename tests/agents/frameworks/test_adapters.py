@@ -75,7 +75,7 @@ async def test_text_usage_and_the_model_carry_over_exactly(rig):
     assert turn.answer.metadata["model"] == "scripted"
 
 
-@with_approvals  # langchain-openai drops this field; test_langgraph.py has its reasoning
+@with_approvals  # ChatOpenAI drops this field before any callback; see test_langgraph.py
 async def test_reasoning_is_a_part_of_its_own(rig):
     rig.model.add([Reasoning("Let me "), Reasoning("think."), "Four."])
     turn = await run(rig.agent(), "2+2?")
@@ -197,12 +197,27 @@ async def test_a_server_that_gives_no_finish_reason_can_be_allowed(rig):
         Reply(Call("weather", ""), Cut()),
         Reply(Call("weather", '{"city": "Os'), finish="length"),
         Reply(Call("weather", ""), finish="length"),
+        Reply(Call("weather", '{"city": "Os'), finish="content_filter"),
     ],
 )
 async def test_a_cut_call_never_runs(rig, weather, done, reply):
     rig.model.add(reply, "Wet.")
     turn = await run(rig.agent(tools=[weather]), "Weather?")
     assert (turn.state, turn.error.code, done) == ("failed", "truncated", [])
+
+
+@pytest.mark.parametrize("arguments", ['{"city": "Os', "city=Oslo"])
+async def test_broken_arguments_are_never_repaired_or_run(rig, weather, done, arguments):
+    rig.model.add(Call("weather", arguments), "Sorry.")
+    turn = await run(rig.agent(tools=[weather]), "Weather?")
+    told = turn.error.message if turn.error else turn.answer.parts[0].call.result
+    assert ("JSON" in told, done) == (True, [])
+
+
+async def test_a_call_of_an_unknown_tool_is_shown_as_failed(rig, weather):
+    rig.model.add(Call("forecast"), "Sorry.")
+    turn = await run(rig.agent(tools=[weather]), "Weather?")
+    assert (turn.state, calls(turn)) == ("completed", [("{}", "failed")])
 
 
 async def test_a_retry_does_not_repeat_a_finished_call(rig, weather, done):

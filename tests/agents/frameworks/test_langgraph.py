@@ -6,6 +6,7 @@ from typing import Annotated
 import pytest
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
+from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_stream_writer
 from langgraph.graph import START, MessagesState, StateGraph
@@ -14,6 +15,7 @@ from langgraph.types import interrupt
 from inkset import Citation, Prompt, Session
 from inkset.agents.frameworks.langgraph import LangGraphAgent
 from inkset.testing import Call, connect, run
+from tests.support.native_providers import Responses, provider_server
 
 
 class State(MessagesState):
@@ -56,6 +58,42 @@ async def test_reasoning_blocks_and_written_events_become_parts():
         ("reasoning", "Hm."),
         ("text", "Oslo."),
     ]
+
+
+async def test_reasoning_that_a_subclass_of_chatopenai_keeps_is_shown():
+    kept = {"additional_kwargs": {"reasoning_content": "Hm."}}
+    message = AIMessage("Oslo.", **kept, response_metadata={"model_provider": "openai"})
+    turn = await run(LangGraphAgent(graph_of(lambda state: {"messages": [message]})), "Where?")
+    assert [part.text for part in turn.answer.parts] == ["Hm.", "Oslo."]
+
+
+async def test_chatopenai_brings_reasoning_and_usage_from_the_responses_api():
+    async def answer(state):
+        return {"messages": [await model.ainvoke(state["messages"])]}
+
+    async with provider_server() as server:
+        server.replies.append(Responses().thinks_and_calls())
+        model = ChatOpenAI(model="m", base_url=server.url, api_key="none", use_responses_api=True)
+        async with model.root_async_client:
+            turn = await run(LangGraphAgent(graph_of(answer)), "Weather?")
+    parts = [(part.kind, part.text) for part in turn.answer.parts]
+    assert parts == [("reasoning", "Hm."), ("tool_call", '{"city":"Oslo"}')]
+    assert (turn.state, turn.answer.usage.input) == ("completed", 10)
+
+
+async def test_calls_to_which_a_provider_gives_one_index_stay_apart(rig):
+    async def weather(city: str) -> str:
+        """Today's weather."""
+        return f"Rain in {city}"
+
+    def call(city):
+        function = {"name": "weather", "arguments": f'{{"city": "{city}"}}'}
+        return {"tool_calls": [{"index": 0, "id": city, "type": "function", "function": function}]}
+
+    rig.model.add([call("A"), call("B")], "Wet.")
+    turn = await run(rig.agent(tools=[weather]), "Weather?")
+    results = [part.call.result for part in turn.answer.parts if part.call]
+    assert results == ["Rain in A", "Rain in B"]
 
 
 async def test_a_subgraph_streams_its_answer_once():

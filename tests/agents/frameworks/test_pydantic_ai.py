@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel
 from pydantic_ai import ApprovalRequired, CallDeferred, RunContext
 
-from inkset.testing import Call, run
+from inkset.testing import Call, Reasoning, Reply, run
 
 
 @pytest.fixture
@@ -49,3 +49,11 @@ async def test_an_external_tool_is_refused(rig):
 
     rig.model.add(Call("outside"))
     assert (await run(rig.agent(tools=[outside]), "Go")).error.code == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("finish", "cause"), [("length", "token limit"), ("content_filter", "content filter")]
+)
+async def test_a_limit_that_left_no_answer_is_named(rig, finish, cause):
+    rig.model.add(Reply(Reasoning("Hm."), finish=finish))
+    assert cause in (await run(rig.agent(), "Hi")).error.message

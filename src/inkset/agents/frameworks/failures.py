@@ -1,12 +1,13 @@
 """What a provider's failure means, under whatever a framework has wrapped it in."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from inkset.agents.model import ContextOverflow
 from inkset.agents.openai.failures import advice_for, error_in_response, error_in_stream
+from inkset.agents.text import cut_call, is_json_object
 from inkset.conversation.errors import InksetError
 
 _MAX_MESSAGE = 600
@@ -18,8 +19,15 @@ def cut_stream() -> InksetError:
     return InksetError("truncated", "The model's stream ended before its answer did.")
 
 
-def cut_call() -> InksetError:
-    return InksetError("truncated", "The token limit cut a tool call short, so no tool ran.")
+def broken_call(finish: str | None, pieces: Iterable[list[str]]) -> InksetError | None:
+    """For frameworks that would run such a call: with its brackets closed, or with defaults."""
+    arguments = ["".join(each) for each in pieces]
+    if cut := cut_call(finish, arguments):
+        return cut
+    if all(is_json_object(text) for text in arguments if text.strip()):
+        return None
+    message = "The model's arguments for a tool were not a valid JSON object, so no tool ran."
+    return InksetError("provider_error", message)
 
 
 def provider_failure(error: BaseException) -> InksetError | None:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
 
 from inkset.agents.frameworks.calls import Calls
-from inkset.agents.frameworks.failures import cut_call, cut_stream
-from inkset.agents.text import is_json_object
+from inkset.agents.frameworks.failures import broken_call, cut_stream
 from inkset.conversation import events as e
 from inkset.conversation.turns import new_id
 
@@ -64,15 +63,7 @@ class MessageEvents:
             yield e.ToolResult(id, str(message.text), message.status == "error")
 
     def _content(self, message: AIMessage, response: _Response) -> Iterator[e.Event]:
-        if isinstance(message.content, str) and not message.additional_kwargs:
-            pieces = [("text", message.content)]  # `content_blocks` is slow
-        else:
-            pieces = [
-                (str(block["type"]), str(block.get(block["type"]) or ""))
-                for block in message.content_blocks
-                if block["type"] in ("text", "reasoning")
-            ]
-        for kind, text in pieces:
+        for kind, text in _texts(message):
             if not text:
                 continue
             delta = e.TextDelta if kind == "text" else e.ReasoningDelta
@@ -98,7 +89,9 @@ class MessageEvents:
     def _call(
         self, response: _Response, slot: object, key: str | None, name: str | None, text: str | None
     ) -> Iterator[e.Event]:
-        if slot not in response.calls:
+        # Some servers give every call the same index.
+        is_another = key and name and self._calls.ids.get(key) not in response.arguments
+        if slot not in response.calls or is_another:
             yield from _close_parts(response)
             started = self._calls.start(key or "", name or "", response.id)
             response.calls[slot], response.arguments[started.call_id] = started.call_id, []
@@ -111,14 +104,25 @@ class MessageEvents:
         """Raising here keeps the graph from its next step, where the tools would run."""
         if streamed and self._require_finish and response.from_provider and not response.finish:
             raise cut_stream()
-        # LangChain would close the brackets of cut arguments, and run the call.
-        whole = (is_json_object("".join(pieces)) for pieces in response.arguments.values())
-        if response.finish == "length" and not all(whole):
-            raise cut_call()
+        if failure := broken_call(response.finish, response.arguments.values()):
+            raise failure
         yield from _close_parts(response)
         yield from map(e.ToolCallReady, response.arguments)
         if response.finish:
             yield e.Finish(response.finish)
+
+
+def _texts(message: AIMessage) -> list[tuple[str, str]]:
+    if isinstance(message.content, str):
+        # `content_blocks` is slow, and misses the reasoning that a subclass of ChatOpenAI adds.
+        thought = message.additional_kwargs.get("reasoning_content")
+        if isinstance(thought, str) or not message.additional_kwargs:
+            return [("reasoning", thought or ""), ("text", message.content)]
+    return [
+        (str(block["type"]), str(block.get(block["type"]) or ""))
+        for block in message.content_blocks
+        if block["type"] in ("text", "reasoning")
+    ]
 
 
 def _close_parts(response: _Response) -> Iterator[e.Event]:

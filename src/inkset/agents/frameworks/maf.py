@@ -77,7 +77,7 @@ class MafAgent(Adapter):
 
 
 class _WholeCallsOnly(FunctionMiddleware):
-    """The framework runs a response's calls even if it was cut short."""
+    """The framework runs a response's calls even if it was cut short, or they are broken."""
 
     def __init__(self, translate: UpdateEvents) -> None:
         self._translate = translate

@@ -8,8 +8,7 @@ from typing import Any
 from agent_framework import AgentResponseUpdate, Content
 
 from inkset.agents.frameworks.calls import Calls
-from inkset.agents.frameworks.failures import cut_call, cut_stream
-from inkset.agents.text import is_json_object
+from inkset.agents.frameworks.failures import broken_call, cut_stream
 from inkset.conversation import events as e
 from inkset.conversation.errors import InksetError
 from inkset.conversation.parts import file_part
@@ -59,8 +58,7 @@ class UpdateEvents:
         """What is wrong with the newest response, once it is over."""
         if self._require_finish and self._heard and not self._finish:
             return cut_stream()
-        whole = (is_json_object("".join(pieces)) for pieces in self._arguments.values())
-        return cut_call() if self._finish == "length" and not all(whole) else None
+        return broken_call(self._finish, self._arguments.values())
 
     def _other(self, content: Content) -> Iterator[e.Event]:
         match content.type:
@@ -96,11 +94,14 @@ class UpdateEvents:
         if self._calls.ids.get(key := _key(piece)) not in self._arguments:
             yield from self._stop_thinking()
             yield self._calls.start(key, piece.name or "", self._id)
+            # The result for an unknown tool has only the provider's id.
+            self._calls.ids[piece.call_id or key] = self._calls.ids[key]
         pieces = self._arguments.setdefault(id := self._calls.ids[key], [])
         text = piece.arguments or ""
         text = text if isinstance(text, str) else json.dumps(text, ensure_ascii=False)
         if piece.merge_mode == "replace":  # the whole of what came in pieces
-            text = text[sum(map(len, pieces)) :]
+            shown = "".join(pieces)
+            text = text.removeprefix(shown) if text.startswith(shown) else ""
         pieces.append(text)
         yield e.ToolArgumentsDelta(text, id)
 

@@ -20,10 +20,10 @@ from inkset.conversation.errors import InksetError, missing_extra
 
 try:
     from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, ToolDenied
+    from pydantic_ai import exceptions as failures
     from pydantic_ai import messages as ai
     from pydantic_ai.agent import AbstractAgent
     from pydantic_ai.capabilities import ReinjectSystemPrompt
-    from pydantic_ai.exceptions import ToolRetriesExceeded, UsageLimitExceeded, UserError
     from pydantic_core import to_json
 
     from inkset.agents.frameworks.pydantic_parts import (
@@ -91,15 +91,10 @@ class PydanticAgent(Adapter):
                             async for happened in activity:
                                 for event in _tool_events(happened, calls):
                                     yield event
-        except (UsageLimitExceeded, ToolRetriesExceeded) as error:
-            raise InksetError("step_limit", error.message) from None
-        except UserError as error:
-            if "DeferredToolRequests" not in error.message:
-                raise
-            message = (
-                "To ask for approvals, the agent needs output_type=[str, DeferredToolRequests]."
-            )
-            raise InksetError("bad_config", message) from None
+        except (failures.AgentRunError, failures.UserError) as error:
+            if failure := _explained(error):
+                raise failure from None
+            raise
         assert run.result
         if isinstance(output := run.result.output, DeferredToolRequests):
             for event in _questions(output, calls):
@@ -109,6 +104,24 @@ class PydanticAgent(Adapter):
             yield e.PartStarted("data", text=to_json(output).decode(), streaming=False)
         if decisions and request.saved is None:
             request.save(None)  # the paused run has served its purpose
+
+
+def _explained(error: Exception) -> InksetError | None:
+    match error:
+        case failures.OutputTokenLimitExceeded():
+            return InksetError("truncated", "The token limit came before the answer did.")
+        case failures.ContentFilterError():
+            return InksetError("provider_error", "The content filter held the answer back.")
+        case (
+            failures.UsageLimitExceeded()
+            | failures.ToolRetriesExceeded()
+            | failures.OutputRetriesExceeded()
+        ):
+            return InksetError("step_limit", error.message)
+        case failures.UserError() if "DeferredToolRequests" in error.message:
+            needs = "output_type=[str, DeferredToolRequests]"
+            return InksetError("bad_config", f"To ask for approvals, the agent needs {needs}.")
+    return None
 
 
 def _begun(messages: Sequence[UserMessage | ModelMessage]) -> dict[str, Any]:

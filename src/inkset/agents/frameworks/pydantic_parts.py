@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic_ai import messages as ai
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json, to_jsonable_python
 
 from inkset.agents.frameworks.calls import Calls
-from inkset.agents.frameworks.failures import cut_call
 from inkset.agents.model import ModelMessage, UserMessage
-from inkset.agents.text import is_json_object
+from inkset.agents.text import cut_call
 from inkset.conversation import events as e
 from inkset.conversation.messages import Part
 from inkset.conversation.parts import file_part
@@ -108,8 +107,8 @@ class ResponseEvents:
             shown = self._shown[index]
             if isinstance(part, ai.ToolCallPart):
                 self._calls.ids[part.tool_call_id] = shown.id
-                if response.finish_reason == "length" and not _is_whole(part.args):
-                    raise cut_call()
+                if cut := cut_call(response.finish_reason, [_as_written(part.args)]):
+                    raise cut
                 if not shown.length:
                     yield shown.grow(part.args_as_json_str())
             yield e.PartCompleted(shown.id, _attributes(part))
@@ -131,8 +130,11 @@ class ResponseEvents:
         return e.PartStarted("reasoning" if thinks else "text", shown.id)
 
 
-def _is_whole(arguments: object) -> bool:
-    return is_json_object(arguments) if isinstance(arguments, str) else bool(arguments)
+def _as_written(arguments: object) -> str:
+    """Pydantic AI's own methods would mend arguments that are missing or broken."""
+    if not arguments:
+        return ""
+    return arguments if isinstance(arguments, str) else to_json(arguments).decode()
 
 
 def _citations(parts: Iterable[_Streamed]) -> Iterator[e.Citation]:
