@@ -93,6 +93,19 @@ async def test_pydantic_types_and_constraints_hold():
     assert "greater than 0" in (await outcome(book, {"seat": {"row": 2}, "count": 0})).result
 
 
+async def test_a_parameter_can_have_any_name_and_any_default():
+    @tool
+    def save(to: Path = Path("notes")):
+        return to.name
+
+    def find(seat: Seat, schema: str, _id: int = pydantic.Field(1, description="Which")):
+        return [schema, _id]
+
+    assert (await outcome(save)).result == "notes"
+    assert (await outcome(find, {"seat": {"row": 2}, "schema": "s", "_id": 7})).result == '["s",7]'
+    assert Tool(find).schema.parameters["properties"]["_id"]["description"] == "Which"
+
+
 async def test_methods_partials_and_async_callables_are_tools():
     class Clock:
         async def __call__(self):

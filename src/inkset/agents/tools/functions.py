@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, overload
 
 from inkset.agents.model import ToolSchema
 from inkset.agents.tools.running import call_function
@@ -59,12 +59,16 @@ class Tool:
         return await call_function(self._function, **arguments)
 
 
+@overload
+def tool(function: Callable[..., Any], /) -> Tool: ...
+@overload
 def tool(
     *,
     name: str | None = None,
     description: str | None = None,
     approval: Approval = False,
     timeout: float | None = None,
-) -> Callable[[Callable[..., Any]], Tool]:
+) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """A decorator for a function that needs more than the defaults."""
-    return partial(Tool, name=name, description=description, approval=approval, timeout=timeout)
+    return Tool(function, **options) if function else partial(Tool, **options)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 import msgspec
 
 _Field = tuple[str, Any, Any]  # name, type, default
+_PREFIX = "argument_"
 
 
 class Signature(NamedTuple):
@@ -31,14 +32,10 @@ def signature_of(function: Callable[..., Any]) -> Signature:
 
 
 def _with_msgspec(fields: list[_Field]) -> Signature:
-    def member(name: str, hint: Any, default: Any) -> _Field:
-        if default is inspect.Parameter.empty:
-            default = msgspec.NODEFAULT
-        elif isinstance(default, list | dict | set):
-            default = msgspec.field(default_factory=default.copy)
-        return name, _described(hint, msgspec.Meta), default
-
-    members = [member(*field) for field in fields]
+    members = [
+        (name, _described(hint, msgspec.Meta), _msgspec_default(value))
+        for name, hint, value in fields
+    ]
     arguments = msgspec.defstruct("_Arguments", members, kw_only=True, forbid_unknown_fields=True)
     _, definitions = msgspec.json.schema_components([arguments], schema_hook=_path_schema)
     schema = definitions.pop("_Arguments")
@@ -46,6 +43,18 @@ def _with_msgspec(fields: list[_Field]) -> Signature:
     decoder = msgspec.json.Decoder(arguments, strict=False, dec_hook=lambda kind, text: kind(text))
     schema |= {"$defs": definitions} if definitions else {}
     return Signature(schema, lambda text: msgspec.structs.asdict(decoder.decode(text)))
+
+
+def _msgspec_default(value: Any) -> Any:
+    if value is inspect.Parameter.empty:
+        return msgspec.NODEFAULT
+    if isinstance(value, list | dict | set):
+        return msgspec.field(default_factory=value.copy)
+    try:
+        msgspec.to_builtins(value)
+    except TypeError:  # a path, say: what a factory makes stays out of the schema
+        return msgspec.field(default_factory=lambda: value)
+    return value
 
 
 def _path_schema(kind: type) -> dict[str, Any]:
@@ -57,14 +66,22 @@ def _path_schema(kind: type) -> dict[str, Any]:
 def _with_pydantic(fields: list[_Field]) -> Signature:
     import pydantic
 
+    # Under aliases, since a model's fields cannot have names such as `schema` or `_id`.
     members: dict[str, Any] = {
-        name: (_described(hint, pydantic.Field), ... if value is inspect.Parameter.empty else value)
+        f"{_PREFIX}{name}": (
+            Annotated[_described(hint, pydantic.Field), pydantic.Field(alias=name)],
+            ... if value is inspect.Parameter.empty else value,
+        )
         for name, hint, value in fields
     }
-    config = pydantic.ConfigDict(extra="forbid", protected_namespaces=())
+    config = pydantic.ConfigDict(extra="forbid")
     arguments = pydantic.create_model("Arguments", __config__=config, **members)
-    schema = arguments.model_json_schema()
-    return Signature(schema, lambda text: dict(arguments.model_validate_json(text)))
+
+    def validate(text: str) -> dict[str, Any]:
+        given = arguments.model_validate_json(text)
+        return {name.removeprefix(_PREFIX): value for name, value in given}
+
+    return Signature(arguments.model_json_schema(), validate)
 
 
 def _described(hint: Any, describe: Callable[..., Any]) -> Any:
