@@ -5,10 +5,13 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import psutil
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from inkset.agents.commands import with_commands
 from inkset.agents.mcp import McpServer
@@ -133,6 +136,48 @@ async def test_a_url_where_nothing_listens_is_a_clear_error():
         bound.bind(("127.0.0.1", 0))
         error = await start_error(McpServer(url=f"http://127.0.0.1:{bound.getsockname()[1]}/mcp"))
     assert "nothing answers there" in error.message
+
+
+@asynccontextmanager
+async def http_server(answer):
+    async with RawTestServer(answer) as server:
+        yield str(server.make_url("/mcp"))
+
+
+@pytest.mark.parametrize(("status", "said"), [(401, "`headers`"), (404, "`url`"), (503, "")])
+async def test_a_refusal_names_its_status(status, said):
+    async def refuse(request):
+        return web.Response(status=status)
+
+    async with http_server(refuse) as url:
+        error = await start_error(McpServer(url=url))
+    assert f"it answered {status}" in error.message
+    assert said in error.message
+
+
+async def test_a_server_that_never_lists_its_tools_is_given_up():
+    async def answer(request):
+        match await request.json() if request.method == "POST" else {}:
+            case {"method": "initialize", "id": id, "params": {"protocolVersion": version}}:
+                about = {"serverInfo": {"name": "mute", "version": "1"}}
+                result = {"protocolVersion": version, "capabilities": {"tools": {}}, **about}
+                return web.json_response({"jsonrpc": "2.0", "id": id, "result": result})
+            case {"method": "tools/list"}:
+                await asyncio.Future()
+            case {"method": "notifications/initialized"}:
+                return web.Response(status=202)
+        return web.Response(status=405)
+
+    async with http_server(answer) as url:
+        error = await start_error(McpServer(url=url, start_timeout=1))
+    assert "did not answer in 1 s" in error.message
+
+
+@pytest.mark.parametrize("level", ["INFO", "ERROR"])
+async def test_a_servers_stderr_goes_to_the_log_and_a_failure_shows_it(level, caplog, capfd):
+    caplog.set_level(level, "inkset.mcp")
+    await start_error(McpServer(sys.executable, ["-c", "exit('No token.')"], name="notes"))
+    assert (caplog.messages, capfd.readouterr().err) == (["notes: No token."], "")
 
 
 async def test_a_server_that_never_answers_is_given_up_and_ended():

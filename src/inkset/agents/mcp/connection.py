@@ -1,7 +1,7 @@
 """One connection to an MCP server: all that touches the official SDK."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 import anyio
@@ -13,6 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
 from inkset.agents.mcp.address import Address
+from inkset.agents.mcp.stderr import logged_stderr
 from inkset.agents.model import ToolSchema
 from inkset.agents.tools.running import ToolError, progress_reporter
 from inkset.conversation.addresses import needs_no_proxy
@@ -29,6 +30,7 @@ class Connection:
         self._address = address
         self._client: Client | None = None
         self._failure = "it was closed"
+        self._status = 0  # of the newest HTTP response
         self._settled = asyncio.Event()
         self._scope = anyio.CancelScope()  # the SDK stops its child cleanly only for anyio's cancel
         self._owner = asyncio.create_task(self._hold(start_timeout))
@@ -37,15 +39,20 @@ class Connection:
         self._scope.cancel()
         await asyncio.shield(self._owner)
 
-    async def list_tools(self) -> list[ToolSchema]:
+    async def started(self) -> list[ToolSchema]:
+        """The tools that the server listed as it started."""
         await self._settled.wait()
-        try:
-            if self._client:
-                return await _list_tools(self._client)
-        except (MCPError, ValueError) as error:
-            self._failure = _cause(error)
-        message = f"The MCP server {self._name!r} cannot be used: {self._failure}."
-        raise InksetError("mcp_unreachable", message)
+        if self._client is None:
+            message = f"The MCP server {self._name!r} cannot be used: {self._failure}."
+            raise InksetError("mcp_unreachable", message)
+        return self._first_tools
+
+    async def list_tools(self) -> list[ToolSchema] | None:
+        """None if the server no longer answers."""
+        await self._settled.wait()
+        with suppress(MCPError, ValueError):
+            return await _list_tools(self._client) if self._client else None
+        return None
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         report = progress_reporter()  # the SDK calls back from another task
@@ -77,13 +84,14 @@ class Connection:
                 async with AsyncExitStack() as stack:
                     transport = await self._transport(stack)
                     self._client = await stack.enter_async_context(Client(transport, cache=None))
+                    self._first_tools = await _list_tools(self._client)
                     self._scope.deadline = float("inf")
                     self._settled.set()
                     await anyio.sleep_forever()
             if not self._settled.is_set():
                 self._failure = f"it did not answer in {start_timeout:g} s"
         except Exception as error:
-            self._failure = _cause(error)
+            self._failure = _refusal(self._status, error) if self._status >= 300 else _cause(error)
         finally:
             self._client = None
             self._settled.set()
@@ -93,14 +101,20 @@ class Connection:
         if to.url is None:
             assert to.command
             launch = StdioServerParameters(command=to.command, args=to.args, env=to.env, cwd=to.cwd)
-            return stdio_client(launch)
+            return stdio_client(launch, await stack.enter_async_context(logged_stderr(self._name)))
         http = httpx2.AsyncClient(
             headers=to.headers,
             timeout=httpx2.Timeout(30, read=None),  # a call has the tool's time-out
             trust_env=not needs_no_proxy(httpx2.URL(to.url).host),
+            event_hooks={"response": [self._note_status]},
         )
         await stack.enter_async_context(http)
         return streamable_http_client(to.url, http_client=http, keep_open_on_network_error=True)
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        """The SDK's errors do not say which status a server refused with."""
+        if response.request.method == "POST":
+            self._status = response.status_code
 
 
 async def _list_tools(client: Client) -> list[ToolSchema]:
@@ -126,6 +140,14 @@ def _as_text(block: types.ContentBlock) -> str:
         case types.ResourceLink(name=name, uri=uri):
             return f"{name}: {uri}"
     return f"(The result also has {block.type} data, which cannot be shown.)"
+
+
+def _refusal(status: int, error: Exception) -> str:
+    if status in (401, 403):
+        return f"it answered {status}. Check the key in its `headers`"
+    if status in (404, 405):
+        return f"it answered {status}. Check its `url`: most end in /mcp"
+    return f"it answered {status}: {_cause(error)}"
 
 
 def _cause(error: BaseException) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -82,13 +82,11 @@ class McpServer(Reentrant):
         from inkset.agents.mcp.connection import Connection
 
         async with self._checking:
-            if self._connection:
-                with suppress(InksetError):
-                    self.tools = await self._connection.list_tools()
-                    return self._connection
+            if not self._connection or (tools := await self._connection.list_tools()) is None:
                 await self._disconnect()
-            self._connection = Connection(self.name, self._address, self._start_timeout)
-            self.tools = await self._connection.list_tools()
+                self._connection = Connection(self.name, self._address, self._start_timeout)
+                tools = await self._connection.started()
+            self.tools = tools
             return self._connection
 
     async def _disconnect(self) -> None:
