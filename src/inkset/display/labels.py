@@ -40,6 +40,16 @@ CALL_STATES: dict[CallState, str] = {
     "skipped": "Not run",
     "unknown": "Outcome unknown",
 }
+CALL_TONES: dict[CallState, Tone] = {
+    "preparing": "busy",
+    "waiting": "warning",
+    "running": "busy",
+    "done": "good",
+    "failed": "bad",
+    "declined": "idle",
+    "skipped": "idle",
+    "unknown": "warning",
+}
 
 
 def turn_status(turn: Turn, *, connected: bool = True) -> StatusLine:

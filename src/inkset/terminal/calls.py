@@ -22,16 +22,6 @@ from inkset.terminal.lines import (
     wrap,
 )
 
-_TONES: dict[CallState, labels.Tone] = {
-    "preparing": "busy",
-    "waiting": "warning",
-    "running": "busy",
-    "done": "good",
-    "failed": "bad",
-    "declined": "idle",
-    "skipped": "idle",
-    "unknown": "warning",
-}
 _UNDER_WAY = ("preparing", "waiting", "running")
 _EXCERPT_ROWS = 5
 _BAR_CELLS = 16
@@ -109,7 +99,7 @@ def _value(value: Any) -> str:
 
 
 def _outcome(part: Part, call: ToolCall, width: int) -> list[Line]:
-    state = [Segment(labels.CALL_STATES[call.state], theme.TONES[_TONES[call.state]])]
+    state = [Segment(labels.CALL_STATES[call.state], theme.TONES[labels.CALL_TONES[call.state]])]
     details: dict[CallState, str] = {
         "preparing": labels.size_label(len(part.text)),
         "waiting": call.question or "",

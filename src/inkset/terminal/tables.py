@@ -6,6 +6,7 @@ from itertools import zip_longest
 from rich.segment import Segment
 
 from inkset.display import markdown as md
+from inkset.display.columns import shared_widths
 from inkset.terminal import theme
 from inkset.terminal.lines import Drawing, Line, width_of, wrap
 from inkset.terminal.prose import segments
@@ -86,7 +87,7 @@ def _shown(cell: md.Cell) -> list[md.Run]:
 
 
 def _widths(rows: list[_Row], columns: int, width: int, *, roomy: bool) -> list[int]:
-    """Narrow columns get what they need, and wide ones share the rest. Empty if they can't fit."""
+    """Empty if the columns can't fit."""
     needs = [
         max(each) for each in zip_longest([1] * columns, *(r.needs for r in rows), fillvalue=0)
     ]
@@ -95,11 +96,7 @@ def _widths(rows: list[_Row], columns: int, width: int, *, roomy: bool) -> list[
         return []
     if roomy and (spare := room - sum(needs)) > 0:  # for the rows to come
         needs = [need + min(need // 2 + 2, spare * need // sum(needs)) for need in needs]
-    widths = needs[:]
-    for done, column in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
-        widths[column] = min(needs[column], room // (len(needs) - done))
-        room -= widths[column]
-    return widths
+    return shared_widths(needs, room)
 
 
 def _side_by_side(cells: list[Line], widths: list[int], aligns: tuple[md.Align, ...]) -> list[Line]:

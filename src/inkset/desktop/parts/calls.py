@@ -6,23 +6,14 @@ import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar
 
-from inkset.conversation.messages import CallState
 from inkset.desktop.controls import STRETCH, Button, Label, column, frame, row
 from inkset.desktop.parts.view import Fold, PartView
 from inkset.desktop.text import looks
 from inkset.desktop.text.bands import color_code
 from inkset.desktop.text.plain import PlainView
 from inkset.desktop.text.spans import Span
-from inkset.display.labels import CALL_STATES
+from inkset.display.labels import CALL_STATES, CALL_TONES
 from inkset.display.markdown.highlight import LONGEST_CODE
-
-_TONES: dict[CallState, str] = {
-    "running": "busy",
-    "waiting": "warning",
-    "unknown": "warning",
-    "done": "good",
-    "failed": "bad",
-}
 
 
 class CallView(PartView):
@@ -62,7 +53,7 @@ class CallView(PartView):
         if waiting and self._approval.isHidden():  # nobody should approve what they have not seen
             self._fold.set_open(True)
         opened = self._fold.is_open
-        self._state.show_text(CALL_STATES[call.state], _TONES.get(call.state, ""))
+        self._state.show_text(CALL_STATES[call.state], CALL_TONES[call.state])
         self._brief.show_text("" if opened else self.part.text)
         if opened:
             self._show_arguments()

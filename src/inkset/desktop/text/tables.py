@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QPainter
 from inkset.desktop.text import looks
 from inkset.desktop.text.bands import Band, Place
 from inkset.desktop.theme import Colors
+from inkset.display.columns import shared_widths
 
 _ACROSS, _DOWN = 10, 6
 # A wider column moves every row, so a growing table stops listening early.
@@ -29,15 +30,10 @@ class Columns:
         return changed
 
     def widths(self, room: int) -> list[int]:
-        """Narrow columns get what they need, and the others share the rest."""
         needs, total = self._needs, sum(self._needs)
         if total <= room:
             return [need * room // total for need in needs]
-        widths = [0] * len(needs)
-        for done, column in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
-            widths[column] = min(needs[column], room // (len(needs) - done))
-            room -= widths[column]
-        return widths
+        return shared_widths(needs, room)
 
 
 class RowBand(Band):
