@@ -5,6 +5,7 @@ import pytest
 
 from inkset import Client, Metadata, Pacing, Session, Usage, new_id
 from inkset.client.conversation_list import ConversationList
+from inkset.client.leaving import stop_everything
 from inkset.client.view_model import ChatViewModel
 from inkset.testing import Pause
 from tests.support.agents import Script, asker
@@ -62,6 +63,9 @@ async def test_editing_the_id_brings_that_conversation_back(serve, view):
     assert "32 hex" in model.problem
     assert await model.open(f" {id.upper()} ")
     assert [message.text for message in model.messages] == ["hello", "echo hello"]
+    assert await model.new_conversation()
+    assert await model.open(f"{model.backend.url}/c/{id}")
+    assert prompts(model) == ["hello"]
 
 
 async def test_a_lost_backend_keeps_the_text_and_the_draft_until_a_reconnect_settles_it(
@@ -96,6 +100,18 @@ async def test_any_client_can_queue_withdraw_and_stop(serve, view):
     await until(lambda: second.messages[1].text)
     assert await second.stop()
     await until(lambda: first.status.text == second.status.text == "Stopped and saved")
+
+
+async def test_leaving_withdraws_the_queue_of_a_branch_that_is_not_on_show(serve, view):
+    model = await view(serve(Script(slow=[Pause()])))
+    await say(model, "one")
+    assert await model.edit(model.turns[0], "slow")
+    assert await model.say("queued")
+    await until(lambda: prompts(model) == ["slow", "queued"])
+    model.switch(model.turns[0], -1)
+    await stop_everything(model)
+    states = await Chat(model.backend, model.conversation_id).states()
+    assert states == ["completed", "stopped", "canceled"]
 
 
 async def test_a_prompt_continues_the_branch_on_show(serve, view):

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from inkset import Client, InksetError, new_id
 from inkset.cli import connecting
 from inkset.cli.options import BackendOptions
 from tests.support.agents import Script
@@ -86,3 +87,20 @@ def test_the_chat_needs_a_token_once_there_are_users(backend, store):
     assert b"echo Hello" in admitted.stdout
     for wrong, reason in {"wrong": b"refused the token", "two\nlines": b"is one line"}.items():
         assert reason in inkset(*command, env=os.environ | {"INKSET_TOKEN": wrong}).stderr
+
+
+@pytest.mark.parametrize(
+    "url", ["localhost:1", "http://", "http://[x", "http://localhost:99999", "http://localhost:1?a"]
+)
+def test_a_malformed_url_is_refused_with_an_example(url):
+    with pytest.raises(InksetError, match="is like http://localhost"):
+        Client(url)
+
+
+def test_a_conversations_link_will_do_as_the_url(backend):
+    agent = Script()
+    link = f"{backend(agent)}/c/{new_id()}"
+    for text in ("one", "two"):
+        assert inkset("ask", text, "--url", link, input=b"").returncode == 0
+    assert agent.history == [("one", "echo one")]
+    assert b"is not an Inkset backend" in inkset("chat", "--url", link[:-1], input=b"").stderr

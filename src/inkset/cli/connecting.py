@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from inkset.cli.apps import build_app, start_logging
 from inkset.cli.options import BackendOptions, ClientOptions, with_environment
 from inkset.client.http import Client
+from inkset.client.links import read_link
 from inkset.conversation.addresses import DEFAULT_PORT, DEFAULT_URL
 from inkset.conversation.errors import InksetError
 from inkset.conversation.turns import checked_id
@@ -29,9 +30,10 @@ def connected(
         message = "--url names a backend that is running, so it takes no backend options."
         raise InksetError("bad_request", message)
     options, token = with_environment(client), os.environ.get("INKSET_TOKEN")
-    conversation = checked_id(options.conversation) if options.conversation else None
-    if not wants_own and (options.url or _is_listening(DEFAULT_PORT)):
-        yield Client(options.url or DEFAULT_URL, token=token), conversation
+    url, linked = read_link(options.url or "")
+    conversation = checked_id(given) if (given := options.conversation or linked) else None
+    if not wants_own and (url or _is_listening(DEFAULT_PORT)):
+        yield Client(url or DEFAULT_URL, token=token), conversation
         return
 
     from inkset.server.serving import in_background, listen_for

@@ -30,7 +30,7 @@ class Client(Backend):
     def __init__(
         self, url: str = DEFAULT_URL, *, token: str | None = None, patience: float = 15
     ) -> None:
-        if not url.startswith(("http://", "https://")):
+        if not _is_backend_url(url):
             raise InksetError("bad_request", f"A backend's URL is like {DEFAULT_URL}, not {url!r}.")
         if token and not token.strip().isprintable():
             raise InksetError("bad_request", "A token is one line, with no control characters.")
@@ -84,7 +84,12 @@ class Client(Backend):
 
     async def health(self) -> None:
         """Raises at once if no backend is ready."""
-        await self._once("GET", "health")
+        try:
+            await self._once("GET", "health")
+        except InksetError as error:
+            if error.code != "not_found":
+                raise
+            raise self._not_a_backend() from error
 
     async def send(self, conversation: str, turn: str, prompt: Prompt) -> Turn:
         return await self._call(Turn, "PUT", _path(conversation, turn), prompt)
@@ -145,7 +150,7 @@ class Client(Backend):
         try:
             return msgspec.json.decode(await self._retried(method, path, body, **query), type=reply)
         except msgspec.DecodeError as error:
-            raise InksetError("bad_reply", f"{self.url} is not an Inkset backend.") from error
+            raise self._not_a_backend() from error
 
     async def _retried(self, method: str, path: str, body: Any = None, **query: Any) -> bytes:
         backoff = Backoff(self.patience)
@@ -199,10 +204,21 @@ class Client(Backend):
             return InksetError(error.code, message)
         return InksetError(error.code, error.message)
 
+    def _not_a_backend(self) -> InksetError:
+        return InksetError("bad_reply", f"{self.url} is not an Inkset backend.")
+
     def _session(self) -> aiohttp.ClientSession:
         if self._http is None:
             raise RuntimeError("Use a Client inside `async with Client() as client:`.")
         return self._http
+
+
+def _is_backend_url(text: str) -> bool:
+    try:
+        url = URL(text)
+        return url.scheme in ("http", "https") and bool(url.host) and not set(text) & set("?#")
+    except ValueError:
+        return False
 
 
 def _path(conversation: str, turn: str | None = None) -> str:

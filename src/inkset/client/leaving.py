@@ -7,7 +7,7 @@ from inkset.client.view_model import ChatViewModel
 
 async def stop_everything(chat: ChatViewModel) -> None:
     """Withdraw the queue, then stop and save the answer. An approval outlives a backend."""
-    queued = [turn for turn in chat.turns if turn.state == "queued"]
+    queued = [turn for turn in chat.session.conversation.turns if turn.state == "queued"]
     for turn in queued:
         await chat.withdraw(turn)
     if chat.under_way and chat.under_way.state == "running" and await chat.stop():

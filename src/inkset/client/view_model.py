@@ -7,6 +7,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from inkset.client.command import Command
+from inkset.client.links import read_link
 from inkset.client.shown import ShownConversation, Standing
 from inkset.conversation.attachments import prepared
 from inkset.conversation.backend import Attachment, Backend, Prompt
@@ -63,8 +64,9 @@ class ChatViewModel(ShownConversation):
         return not self._sending and not (answering and self.session.link == "live")
 
     async def open(self, conversation: str) -> bool:
-        """Resume a conversation by its id, or begin one under a new id."""
-        return await self._attempt(self._open(conversation.strip()))
+        """Resume a conversation by its id or its link, or begin one under a new id."""
+        text, linked = read_link(conversation.strip())
+        return await self._attempt(self._open(linked or text))
 
     async def say(
         self, text: str, attachments: Sequence[Attachment] = (), turn: str | None = None

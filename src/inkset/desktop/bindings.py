@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 from inkset.client.conversation_list import ConversationList
+from inkset.client.links import link_to
 from inkset.client.observable import Observable
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.signal import Signal
@@ -41,7 +42,7 @@ class Bindings:
     @property
     def page(self) -> str:
         """Where the conversation is live in a browser."""
-        return f"{self._url}/c/{self.chat.conversation_id}"
+        return link_to(self._url, self.chat.conversation_id)
 
     def watch(self, model: Observable, names: str, show: Callable[[], object]) -> None:
         """Call `show` now, and whenever one of the properties in `names` changes."""

@@ -119,7 +119,7 @@ class Actions:
         return await self._browser.more(self._surface.width)
 
     async def _do_open(self, which: str) -> None:
-        id, turn = which.rpartition("/c/")[2], None
+        id, turn = which, None
         if which.isdecimal() and len(which) < 10:
             listed = self._browser.numbered(int(which))
             id, turn = listed.id, listed.turn

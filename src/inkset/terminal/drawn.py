@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from inkset.client.http import Client
+from inkset.client.links import link_to
 from inkset.conversation.backend import Prompt
 from inkset.conversation.messages import Part
 from inkset.conversation.reducer import Change
@@ -31,7 +32,7 @@ class DrawnAnswer:
         self._conversation = conversation
         self._out = out
         self._screen = Screen(out)
-        self._view = AnswerView(f"{client.url}/c/{conversation}")
+        self._view = AnswerView(link_to(client.url, conversation))
         self._renders: RenderLoop[None] = RenderLoop(lambda _: self._paint())
         self._turn: Turn | None = None
         self._notes: list[Line] = []

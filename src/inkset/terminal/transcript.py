@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from rich.segment import Segment
 
+from inkset.client.links import link_to
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation.turns import Turn
 from inkset.display import labels
@@ -30,7 +31,7 @@ class Transcript:
 
     @property
     def page(self) -> str:
-        return f"{self._url}/c/{self._model.conversation_id}"
+        return link_to(self._url, self._model.conversation_id)
 
     @contextmanager
     def reprinting(self) -> Iterator[None]:
