@@ -4,7 +4,8 @@ import urllib.request
 
 import pytest
 
-from inkset.testing.model import Pause, ScriptedModel
+from inkset import TextDelta
+from inkset.testing import Cut, Failure, Pause, ScriptedModel
 
 USER = {"role": "user", "content": "Hi"}
 RESULT = {"role": "tool", "tool_call_id": "a", "content": "1"}
@@ -15,8 +16,8 @@ def calling(arguments="{}"):
     return {"role": "assistant", "content": None, "tool_calls": [call]}
 
 
-def post(model, *messages):
-    body = json.dumps({"model": "m", "messages": messages}).encode()
+def post(model, *messages, stream=True):
+    body = json.dumps({"model": "m", "messages": messages, "stream": stream}).encode()
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     return direct.open(f"{model.url}/chat/completions", body)
 
@@ -49,3 +50,16 @@ def test_sync_code_can_release_a_pause_and_see_a_client_leave():
         post(model, USER).close()
         model.requests[1].closed.wait()
     assert not model.requests[0].closed.is_set()
+
+
+def test_a_request_that_wants_no_stream_is_told_why_it_gets_no_answer():
+    with ScriptedModel() as model, pytest.raises(urllib.error.HTTPError) as refusal:
+        post(model, USER, stream=False)
+    with refusal.value as response:
+        assert "only streams" in json.load(response)["error"]["message"]
+
+
+@pytest.mark.parametrize("step", [TextDelta("Hi"), Cut, Failure(500), ["nested"]], ids=repr)
+def test_what_is_no_step_is_refused_at_once_and_not_skipped(step):
+    with pytest.raises(TypeError, match="A step is"):
+        ScriptedModel(["Hi", step])

@@ -5,7 +5,7 @@ import itertools
 import json
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from typing import Any, Self
 
 from aiohttp import web
 
+from inkset.testing.chunks import Chunks
 from inkset.testing.script import (
     Answer,
     Call,
@@ -25,11 +26,12 @@ from inkset.testing.script import (
     Reply,
     Reset,
     Signal,
-    Step,
+    reply_of,
 )
 from inkset.testing.strict import fault_in
 
-__all__ = ["Call", "Cut", "Failure", "Pause", "Raw", "Reasoning", "Reply", "Reset", "ScriptedModel"]
+__all__ = ["Call", "Reasoning", "ScriptedModel"]
+_ONLY_STREAMS = 'The scripted model only streams: send "stream": true.'
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Received:
 
 
 Scripted = Answer | Callable[[Received], Answer]
+_Ready = Reply | Failure | Callable[[Received], Answer]
 
 
 class ScriptedModel:
@@ -78,11 +81,12 @@ class ScriptedModel:
         self.port = port
         listed = {"id": "scripted", "object": "model", "max_model_len": context_window}
         self.pages = {"/v1/models": {"object": "list", "data": [listed]}, **(pages or {})}
-        self._replies = deque(replies)
-        self._last: Scripted = lambda request: ["You said: ", request.prompt]
+        self._replies: deque[_Ready] = deque()
+        self._last: _Ready = lambda request: ["You said: ", request.prompt]
         self._strict = strict
         self._ssl = ssl
         self._numbers = itertools.count(1)
+        self.add(*replies)
 
     @property
     def url(self) -> str:
@@ -90,7 +94,7 @@ class ScriptedModel:
         return f"{'https' if self._ssl else 'http'}://127.0.0.1:{self.port}/v1"
 
     def add(self, *replies: Scripted) -> None:
-        self._replies.extend(replies)
+        self._replies.extend(each if callable(each) else reply_of(each) for each in replies)
 
     def __enter__(self) -> Self:
         started: Future[int] = Future()
@@ -111,7 +115,7 @@ class ScriptedModel:
         site = web.TCPSite(runner, "127.0.0.1", self.port, ssl_context=self._ssl, backlog=2048)
         try:
             await site.start()
-        except OSError as error:
+        except (OSError, OverflowError) as error:
             started.set_exception(error)
         else:
             started.set_result(runner.addresses[0][1])
@@ -125,7 +129,10 @@ class ScriptedModel:
             return _refusal(Failure(404, f"There is nothing at {http.path}."))
         port = http.get_extra_info("peername")[1]
         request = Received(json.loads(await http.content.read()), http.headers, http.path_qs, port)
-        request.fault = fault_in(request.messages) if self._strict else None
+        if not request.body.get("stream"):
+            request.fault = _ONLY_STREAMS
+        elif self._strict:
+            request.fault = fault_in(request.messages)
         self.requests.append(request)
         reply = Failure(400, request.fault) if request.fault else self._next_reply(request)
         if isinstance(reply, Failure):
@@ -143,29 +150,15 @@ class ScriptedModel:
     def _next_reply(self, request: Received) -> Reply | Failure:
         if self._replies:
             self._last = self._replies.popleft()
-        answer = self._last(request) if callable(self._last) else self._last
-        if isinstance(answer, Reply | Failure):
-            return answer
-        if isinstance(answer, Sequence) and not isinstance(answer, str | bytes):
-            return Reply(*answer)
-        return Reply(answer)
+        return reply_of(self._last(request)) if callable(self._last) else self._last
 
     async def _stream(
         self, reply: Reply, request: Received, http: web.BaseRequest, response: web.StreamResponse
     ) -> None:
-        head = {
-            "id": f"chatcmpl-{next(self._numbers)}",
-            "object": "chat.completion.chunk",
-            "created": 1,
-            "model": request.body.get("model"),
-        }
-
-        def chunk(delta: dict[str, Any], finish: str | None = None) -> bytes:
-            return _event(head, choices=[{"index": 0, "delta": delta, "finish_reason": finish}])
-
+        chunks = Chunks(request.body.get("model"), self._numbers)
         if not isinstance(reply, Raw):
-            await response.write(chunk({"role": "assistant", "content": ""}))
-        now, indexes = asyncio.get_running_loop().time, itertools.count()
+            await response.write(chunks.start())
+        now = asyncio.get_running_loop().time
         start = now()
         for number, step in enumerate(reply.steps):
             await asyncio.sleep(start + number / reply.rate - now() if reply.rate else 0)
@@ -180,35 +173,11 @@ class ScriptedModel:
                     step.reached.set()
                     await step.released.forever()
                     start = now() - (number / reply.rate if reply.rate else 0)
-                case bytes():
-                    await response.write(step)
                 case _:
-                    for delta in self._deltas(step, indexes):
-                        await response.write(chunk(delta))
-        read, written = reply.usage or (len(json.dumps(request.messages)) // 4, len(reply.steps))
-        usage = {"prompt_tokens": read, "completion_tokens": written}
-        report = _event(head, choices=[], usage={**usage, "total_tokens": read + written})
-        await response.write_eof(chunk({}, reply.finish) + report + b"data: [DONE]\n\n")
-
-    def _deltas(self, step: Step, indexes: Iterator[int]) -> Iterator[dict[str, Any]]:
-        match step:
-            case str():
-                yield {"content": step}
-            case Reasoning(text):
-                yield {"reasoning_content": text}
-            case Call(name, arguments, id):
-                index, id = next(indexes), f"call_{next(self._numbers)}" if id is None else id
-                text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-                first = {"id": id, "type": "function", "function": {"name": name, "arguments": ""}}
-                yield {"tool_calls": [{"index": index, **first}]}
-                for piece in (text[: len(text) // 2], text[len(text) // 2 :]):
-                    yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
-            case dict():
-                yield step
-
-
-def _event(head: dict[str, Any], **fields: Any) -> bytes:
-    return b"data: %s\n\n" % json.dumps(head | fields, separators=(",", ":")).encode()
+                    for chunk in chunks.of(step):
+                        await response.write(chunk)
+        usage = reply.usage or (len(json.dumps(request.messages)) // 4, len(reply.steps))
+        await response.write_eof(chunks.end(reply.finish, *usage))
 
 
 def _refusal(failure: Failure) -> web.Response:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args, get_origin
 
 PATIENCE = 60.0  # seconds, after which a test's wait is a failure
 
@@ -71,6 +71,7 @@ class Reset:
 
 Step = str | Reasoning | Call | Pause | Cut | Reset | bytes | dict[str, Any]
 """A string is a text delta, a dict is a whole `delta` object, and bytes are sent as they are."""
+_STEPS = tuple(get_origin(kind) or kind for kind in get_args(Step))
 
 
 class Reply:
@@ -83,6 +84,10 @@ class Reply:
         usage: tuple[int, int] | None = None,
         rate: float | None = None,
     ) -> None:
+        for step in steps:
+            if not isinstance(step, _STEPS):
+                names = ", ".join(kind.__name__ for kind in _STEPS)
+                raise TypeError(f"A step is an instance of one of {names}, not {step!r}.")
         self.steps = steps
         self.finish = finish or ("tool_calls" if Call in map(type, steps) else "stop")
         self.usage = usage
@@ -107,3 +112,11 @@ class Failure:
 
 
 Answer = Step | Sequence[Step] | Reply | Failure
+
+
+def reply_of(answer: Answer) -> Reply | Failure:
+    if isinstance(answer, Reply | Failure):
+        return answer
+    if isinstance(answer, Sequence) and not isinstance(answer, str | bytes):
+        return Reply(*answer)
+    return Reply(answer)
