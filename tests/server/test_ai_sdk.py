@@ -167,6 +167,20 @@ def test_with_resume_on_the_stop_route_reaches_the_provider(client, connect, mod
     assert run["messages"][-1]["metadata"]["state"] == "stopped"
 
 
+def test_a_chat_id_with_a_slash_can_be_resumed_and_stopped(client, serve, model):
+    model.add(["Half", Pause()])
+    url = serve(assistant(model), ai_sdk_resume=True)
+    client.open(url=f"{url}/ai-sdk", id="team/chat")
+    client.start(text="Hi")
+    client.shows(text="Half")
+    client.stop()
+    client.open(url=f"{url}/ai-sdk", id="team/chat")
+    client.start(method="resumeStream")
+    client.shows(text="Half")
+    assert httpx.post(f"{url}/ai-sdk/team%2Fchat/stop").status_code == 204
+    assert client.finish()["messages"][-1]["metadata"]["state"] == "stopped"
+
+
 def test_regenerate_and_edit_make_siblings_and_repeats_make_nothing(client, connect, model):
     model.add(*"123456")
     url = connect(assistant(model))

@@ -107,6 +107,11 @@ def test_the_api_answers_with_the_documented_statuses(serve):
         assert status < 400 or set(response.json()["error"]) == {"code", "message"}
 
 
+def test_a_refused_method_is_told_of_all_the_others(serve):
+    allowed = fetch(serve(Script()), "POST", TURN).getheader("allow")
+    assert set(allowed.split(", ")) == {"GET", "HEAD", "PUT"}
+
+
 def test_a_head_request_opens_no_stream(serve):
     url = serve(Script())
     assert fetch(url, "HEAD", "/api/health").status == 200

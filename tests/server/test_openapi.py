@@ -85,7 +85,7 @@ def test_it_is_valid_openapi_whose_references_all_resolve(api):
 def test_it_describes_every_route_but_the_pages(api):
     prefixes = ("/api/", "/discussion", "/ag-ui", "/ai-sdk")
     routed = {
-        (method.lower(), route.path)
+        (method.lower(), route.path_format)
         for route in App(agent).router.routes
         if route.path.startswith(prefixes)
         for method in route.methods - {"HEAD"}

@@ -1,17 +1,17 @@
 """The OpenAPI document of a list of operations."""
 
-import re
 from collections.abc import Iterable
 from inspect import getdoc
 from typing import Any
 
 import msgspec
+from starlette.routing import compile_path
 
 from inkset.conversation.wire import ErrorReply
 from inkset.server.operations import Operation
 
 _ID = {"type": "string", "pattern": "^[0-9a-fA-F]{32}$"}
-_OTHER_PARAMETERS = {"chat": {"type": "string", "pattern": "^[^/]+$"}}  # an id of the client's own
+_OTHER_PARAMETERS = {"chat": {"type": "string", "minLength": 1}}  # an id of the client's own
 
 
 def _path_parameter(name: str) -> dict[str, Any]:
@@ -36,7 +36,7 @@ def openapi(operations: Iterable[Operation], base: str) -> dict[str, Any]:
 
     paths: dict[str, Any] = {}
     for each in operations:
-        ids = re.findall(r"{(\w+)}", each.path)
+        _, path, ids = compile_path(each.path)
         described: dict[str, Any] = {
             "operationId": each.endpoint.__name__,
             "summary": getdoc(each.endpoint),
@@ -58,7 +58,7 @@ def openapi(operations: Iterable[Operation], base: str) -> dict[str, Any]:
         }
         if each.body:
             described["requestBody"] = {"required": True, **content(each.body)}
-        paths.setdefault(each.path, {})[each.method.lower()] = described
+        paths.setdefault(path, {})[each.method.lower()] = described
     return {
         "openapi": "3.1.0",
         "info": {"title": "Inkset", "version": "1"},

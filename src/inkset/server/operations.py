@@ -1,6 +1,6 @@
 """A route that describes itself, for the OpenAPI document."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,9 +24,22 @@ class Operation:
     headers: Mapping[str, Any] = field(default_factory=dict)
     statuses: tuple[int, ...] = (200,)
 
-    @property
-    def route(self) -> Route:
-        route = Route(self.path, self.endpoint, methods=[self.method])
-        if self.reply == EVENT_STREAM:
-            route.methods = {self.method}  # Starlette adds HEAD, which would never end
-        return route
+
+def routes_of(operations: Iterable[Operation]) -> list[Route]:
+    """One for each path, so that a 405 names all the methods that the path allows."""
+    paths: dict[str, dict[str, Endpoint]] = {}
+    for each in operations:
+        endpoints = paths.setdefault(each.path, {})
+        endpoints[each.method] = each.endpoint
+        if each.method == "GET" and each.reply != EVENT_STREAM:  # whose HEAD would never end
+            endpoints["HEAD"] = each.endpoint
+    return [_route(path, endpoints) for path, endpoints in paths.items()]
+
+
+def _route(path: str, endpoints: Mapping[str, Endpoint]) -> Route:
+    async def answer(request: Request) -> Response:
+        return await endpoints[request.method](request)
+
+    route = Route(path, answer)
+    route.methods = set(endpoints)  # its constructor would add HEAD to any GET
+    return route

@@ -8,6 +8,7 @@ from inkset.server import api, discussion, users
 from inkset.server.addresses import mount_path
 from inkset.server.front_ends import ag_ui, ai_sdk
 from inkset.server.openapi import openapi
+from inkset.server.operations import routes_of
 from inkset.server.replies import json_reply
 
 OPERATIONS = [*discussion.OPERATIONS, *api.OPERATIONS, *users.OPERATIONS, *ag_ui.OPERATIONS]
@@ -19,4 +20,4 @@ def routes(*, ai_sdk_resume: bool = False) -> list[BaseRoute]:
     async def describe(request: Request) -> Response:
         return json_reply(openapi(operations, mount_path(request)))
 
-    return [*(operation.route for operation in operations), Route("/api/openapi.json", describe)]
+    return [*routes_of(operations), Route("/api/openapi.json", describe)]

@@ -20,6 +20,7 @@ from inkset.server.requests import account_of, read_json
 from inkset.server.streams import Stream
 
 _HEADERS = {"x-vercel-ai-ui-message-stream": "v1"}
+_CHAT = "/ai-sdk/{chat:path}"  # the client's own id, which may hold a slash
 
 
 class AiSdkApproval(Struct):
@@ -114,8 +115,6 @@ def operations(*, resumable: bool) -> list[Operation]:
 
     return [
         Operation("POST", "/ai-sdk", send_ai_sdk, body=AiSdkInput, reply=EVENT_STREAM),
-        Operation(
-            "GET", "/ai-sdk/{chat}/stream", resume_ai_sdk, reply=EVENT_STREAM, statuses=(200, 204)
-        ),
-        Operation("POST", "/ai-sdk/{chat}/stop", stop_ai_sdk, statuses=(204,)),
+        Operation("GET", f"{_CHAT}/stream", resume_ai_sdk, reply=EVENT_STREAM, statuses=(200, 204)),
+        Operation("POST", f"{_CHAT}/stop", stop_ai_sdk, statuses=(204,)),
     ]
