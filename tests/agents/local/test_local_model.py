@@ -3,13 +3,13 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, aclosing, contextmanager, nullcontext
 
 import aiohttp
 import psutil
 import pytest
 
-from inkset import Assistant, InksetError
+from inkset import Assistant, InksetError, Message, Part, Request
 from inkset.agents.local import LocalModel, share_local_models
 from inkset.testing import connect
 from tests.agents.children import alive
@@ -155,11 +155,21 @@ async def kill_the_child():
 async def test_the_next_turn_brings_a_killed_child_back(workers):
     with workers():
         async with connect(Assistant(SMALL, temperature=0, max_tokens=10)) as backend:
-            await kill_the_child()
+            model_processes()[0].kill()  # the turns may come before it has quite ended
             turns = await asyncio.gather(*(Chat(backend).ask("Hi") for _ in range(2)))
             assert [turn.state for turn in turns] == ["completed"] * 2
             assert len(model_processes()) == 1
     assert model_processes() == []
+
+
+async def test_an_answer_whose_child_is_killed_fails_and_says_so():
+    endless = Assistant(SMALL, extra_body={"ignore_eos": True})
+    async with endless, aclosing(endless(Request(Message([Part("0", "text", "Hi")])))) as events:
+        while not isinstance(await anext(events), str):
+            pass
+        await kill_the_child()
+        with pytest.raises(InksetError, match="process ended"):
+            _ = [event async for event in events]
 
 
 async def test_a_framework_that_kept_the_client_reaches_the_new_child():
