@@ -16,7 +16,7 @@ from aiohttp.test_utils import RawTestServer
 from inkset.agents.commands import with_commands
 from inkset.agents.mcp import McpServer
 from inkset.agents.tools import ToolError
-from inkset.testing.model import Call, ScriptedModel
+from inkset.testing import Call, ScriptedModel
 from tests.agents.chatting import Chat, assistant, calls, start_error
 from tests.agents.children import alive
 from tests.support.processes import Server

@@ -11,7 +11,7 @@ import pytest
 
 from inkset import Assistant, InksetError, ToolProgress
 from inkset.agents.tools import Tool, ToolError, report_progress, tool
-from inkset.testing.model import Call, Failure, Reasoning, Reply, ScriptedModel
+from inkset.testing import Call, Failure, Reasoning, Reply, ScriptedModel
 from inkset.testing.script import Signal
 from tests.agents.chatting import Chat, assistant, calls
 

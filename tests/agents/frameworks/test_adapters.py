@@ -239,10 +239,14 @@ async def test_a_refusal_names_its_cause_and_hides_the_key(rig):
 async def test_history_is_bounded_by_whole_turns(rig):
     rig.model.add("Noted.")
     prompts = [f"{number} " + "x" * 500 for number in range(8)]
-    await run(rig.agent(context_window=800), *prompts)
+    async with chat(rig.agent(context_window=800)) as session:
+        turns = [await ask(session, prompt) for prompt in prompts]
     kept = sent(rig.model)[::2]
     assert 1 < len(kept) < 5
     assert kept == prompts[-len(kept) :]
+    told = turns[-1].answer.metadata
+    assert (told["context_window"], told["context_from"]) == (800, turns[-len(kept)].id)
+    assert "context_from" not in turns[1].answer.metadata
 
 
 async def test_an_overflow_is_tried_once_more_with_less_history(rig):

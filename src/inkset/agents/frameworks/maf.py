@@ -53,6 +53,7 @@ class MafAgent(Adapter):
             calls = Calls(request.answer)
             session = await memory.bounded(tokens, self._max_turns)
             inputs = await memory.inputs()
+            yield e.Metadata({"context_window": tokens, **memory.left_out()})
         translate = UpdateEvents(calls, self._require_finish)
         # History that a service keeps could not be bounded, nor be told of a stopped turn.
         options = {"store": False} if getattr(agent.client, "STORES_BY_DEFAULT", False) else None

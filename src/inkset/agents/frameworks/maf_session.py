@@ -54,6 +54,13 @@ class Memory:
         del messages[:first]
         return await self.resumed()
 
+    def left_out(self) -> Json:
+        """After `bounded`: the metadata that says where the context began, if not at the start."""
+        history, kept = self._request.history, sum(map(_is_prompt, self._messages(self._saved)))
+        if not history or (kept >= len(history) and history[0].parent is None):
+            return {}
+        return {"context_from": history[-kept:][0].id if kept else self._request.turn}
+
     async def resumed(self) -> AgentSession:
         for image in _images(self._messages(self._saved)):
             file = ours.Part("", "image", "", attributes={"file": _file_id(image)})
