@@ -155,3 +155,12 @@ async def test_a_messages_phase_is_sent_back_and_nothing_is_stored_there(
     await run(assistant(), "one", "two")
     [answer] = [item for item in server.bodies[1]["input"] if item.get("role") == "assistant"]
     assert (answer["phase"], server.bodies[1]["store"]) == ("final_answer", False)
+
+
+@pytest.mark.parametrize("provider", [Google()])
+async def test_a_finish_reason_that_is_an_error_fails_the_turn(provider, server, assistant):
+    server.replies.append(reply := provider.says("Let me"))
+    reply[-1]["candidates"][0]["finishReason"] = "MALFORMED_FUNCTION_CALL"
+    turn = await run(assistant(), "Hi")
+    assert (turn.error.code, turn.answer.text) == ("provider_error", "Let me")
+    assert "MALFORMED_FUNCTION_CALL" in turn.error.message

@@ -10,6 +10,7 @@ from inkset.agents.frameworks.calls import Calls
 from inkset.agents.frameworks.failures import cut_stream, provider_failure
 from inkset.agents.model import Context, ContextOverflow, Settings, Traits
 from inkset.agents.openai.endpoint import Endpoint, checked_url, openai_endpoint
+from inkset.agents.openai.failures import error_in_stream
 from inkset.agents.reentrant import Reentrant
 from inkset.conversation.errors import InksetError, missing_extra
 from inkset.conversation.events import Event
@@ -86,6 +87,8 @@ class PydanticModel(Reentrant):
             raise InksetError("provider_timeout", f"The model {silent} s.") from None
         if was_cut(response):
             raise cut_stream()
+        if response.finish_reason == "error":  # such as Gemini's MALFORMED_FUNCTION_CALL
+            raise error_in_stream(response.provider_details.get("finish_reason", "error"))
         for event in translate.end(response):
             yield event
 
