@@ -69,7 +69,7 @@ def test_each_call_is_approved_or_declined_with_its_arguments_in_view(open_windo
     window.wait(lambda: len(window.controls("Decline")) == 1)
     window.click("Decline")
     window.wait_for_status("Completed")
-    assert window.texts("call-state") == ["Done", "Declined"]
+    assert window.texts("call-state") == ["Done, approved", "Declined"]
     assert {"old approved: True", "new approved: False"} <= set(window.text.splitlines())
 
 
@@ -115,7 +115,10 @@ def test_citations_and_images_are_drawn_and_other_parts_link_to_the_page(open_wi
     window = open_window(Script(go=steps))
     window.send("go")
     window.wait_for_status("Completed")
-    assert window.texts("citation")[0] == "The manual  example.com\n“Pools are <b>small</b>”"
+    assert window.texts("citation") == [
+        "[1] The manual  example.com\n“Pools are <b>small</b>”",
+        "[2] A script  file:///nowhere/run.sh",
+    ]
     window.click("chart.png")
     assert window.ask("color", "chart.png") == RED
     window.wait_for("This image can't be shown.")

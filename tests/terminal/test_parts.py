@@ -89,6 +89,7 @@ def test_status_steps_and_code_are_shown_before_the_answer_ends(chat):
     assert terminal.style_of("import").fg == "magenta"
     second.release()
     terminal.see("✗ Failed: The model went away.")
+    terminal.see("/retry tries again")
     for row in ("✓ Search", "✗ Write", "○ Check (skipped)", "import math"):
         assert terminal.text.count(row) == 1
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from inkset.conversation.messages import CallState, Message, Part
+from inkset.conversation.messages import CallState, Message, Part, ToolCall
 from inkset.conversation.turns import IN_CONTEXT, UNDER_WAY, State, Turn
 
 Tone = Literal["idle", "busy", "good", "warning", "bad"]
@@ -40,7 +40,7 @@ CALL_STATES: dict[CallState, str] = {
     "skipped": "Not run",
     "unknown": "Outcome unknown",
 }
-CALL_TONES: dict[CallState, Tone] = {
+_CALL_TONES: dict[CallState, Tone] = {
     "preparing": "busy",
     "waiting": "warning",
     "running": "busy",
@@ -58,6 +58,12 @@ def turn_status(turn: Turn, *, connected: bool = True) -> StatusLine:
             FAILED._replace(text=f"{FAILED.text}: {turn.error.message}") if turn.error else FAILED
         )
     return UNCONFIRMED if turn.state in UNDER_WAY and not connected else _TURN_STATUSES[turn.state]
+
+
+def call_status(call: ToolCall) -> StatusLine:
+    status = StatusLine(CALL_STATES[call.state], _CALL_TONES[call.state])
+    ran = call.approved and call.state in ("done", "failed")
+    return status._replace(text=f"{status.text}, approved") if ran else status
 
 
 def brief(status: StatusLine) -> StatusLine:

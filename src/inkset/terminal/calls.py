@@ -99,7 +99,8 @@ def _value(value: Any) -> str:
 
 
 def _outcome(part: Part, call: ToolCall, width: int) -> list[Line]:
-    state = [Segment(labels.CALL_STATES[call.state], theme.TONES[labels.CALL_TONES[call.state]])]
+    status = labels.call_status(call)
+    state = [Segment(status.text, theme.TONES[status.tone])]
     details: dict[CallState, str] = {
         "preparing": labels.size_label(len(part.text)),
         "waiting": call.question or "",
@@ -107,8 +108,6 @@ def _outcome(part: Part, call: ToolCall, width: int) -> list[Line]:
     }
     if call.state == "running" and call.fraction is not None:
         state += [Segment(" "), *bar(call.fraction, _BAR_CELLS), span(f" {call.fraction:.0%}")]
-    if call.approved and call.state == "done":
-        state.append(Segment(", approved", theme.FAINT))
     result = "" if call.state == "declined" else (call.result or "").strip()
     if detail := details.get(call.state, ""):
         state += [

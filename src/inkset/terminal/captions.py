@@ -73,6 +73,8 @@ class Captions:
             facts = ["Editing: Enter sends it as a new branch", "Ctrl+C cancels"]
         elif model.under_way:
             facts = ["Ctrl+C stops", *(["/withdraw takes back"] if actions.queued else [])]
+        elif model.turns and (error := model.turns[-1].error) and error.retryable:
+            facts.insert(0, "/retry tries again")
         if meter := model.meter:
             facts.append(meter.text)
             if meter.left_out:

@@ -12,7 +12,7 @@ from inkset.desktop.text import looks
 from inkset.desktop.text.bands import color_code
 from inkset.desktop.text.plain import PlainView
 from inkset.desktop.text.spans import Span
-from inkset.display.labels import CALL_STATES, CALL_TONES
+from inkset.display.labels import call_status
 from inkset.display.markdown.highlight import LONGEST_CODE
 
 
@@ -53,7 +53,7 @@ class CallView(PartView):
         if waiting and self._approval.isHidden():  # nobody should approve what they have not seen
             self._fold.set_open(True)
         opened = self._fold.is_open
-        self._state.show_text(CALL_STATES[call.state], CALL_TONES[call.state])
+        self._state.show_text(*call_status(call))
         self._brief.show_text("" if opened else self.part.text)
         if opened:
             self._show_arguments()

@@ -23,6 +23,8 @@ _STEPS: dict[StepState, tuple[Span, Look]] = {
 
 class CitationView(PartView):
     def build(self) -> None:
+        sources = [part.id for part in self.turn.answer.parts if part.kind == "citation"]
+        self._number = Span(f"[{sources.index(self.part.id) + 1}] ", _MUTED)
         self._text = PlainView()
         self.setProperty("role", "aside")
         self.setLayout(column(self._text, around=(14, 0, 0, 0)))
@@ -39,7 +41,7 @@ class CitationView(PartView):
             spans = [Span(title), Span(f"  {url}", _MUTED)]
         if self.part.text:
             spans.append(Span(f"\n“{self.part.text}”", _MUTED))
-        self._text.set_spans(*spans)
+        self._text.set_spans(self._number, *spans)
 
 
 class PlanView(PartView):
