@@ -74,6 +74,17 @@ def test_streamed_markdown_is_drawn_as_the_whole_is(chat):
     assert_draws(chat(Script()), MarkdownFlow, {text: whole_html(text) for text in texts})
 
 
+def test_an_item_that_arrives_whole_can_loosen_its_list(chat):
+    pause = Pause()
+    agent = Script(hi=["- a\n", pause, "- b\n\n  - c\n\n  - d\n- e\n"])
+    reader = chat(agent, page=Page(pacing=None))
+    reader.send("hi")
+    expect(reader.answers).to_have_text("a")
+    pause.release()
+    reader.sees(SAVED)
+    expect(reader.answers.locator("ul.loose")).to_have_count(2)
+
+
 def test_a_giant_paragraph_is_divided_and_stays_exact(chat):
     sentences = shapes.answer("paragraph", 13_000).strip()
     # In the last two, a mark that closes late takes back text from both sides of a seam.

@@ -1,3 +1,4 @@
+import re
 import threading
 
 import pytest
@@ -61,6 +62,15 @@ def test_mathml_keeps_its_alignment_and_has_no_styles_ids_or_links():
     page = Page(md.run_html(md.Math(tex, display=True)))
     assert ("mtd", {"columnalign": "right"}) in page.elements
     assert not {name for _, attrs in page.elements for name in attrs} & {"style", "id", "href"}
+
+
+@pytest.mark.parametrize(
+    ("tex", "text"),
+    [(r"x \tag{1}", "x(1)"), (r"\begin{split}a&=b\end{split}", "a=b"), (r"\mbox{if}", "if")],
+)
+def test_a_numbered_split_or_boxed_formula_is_converted(tex, text):
+    drawn = md.run_html(md.Math(tex, display=True))
+    assert re.sub("<.*?>", "", drawn) == text
 
 
 @pytest.mark.parametrize("opener", ["(", "[", r"\{", r"\langle ", "(^)"])

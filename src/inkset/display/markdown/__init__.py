@@ -12,14 +12,7 @@ from inkset.display.markdown.changes import (
     Settled,
 )
 from inkset.display.markdown.highlight import Token, TokenKind, highlight
-from inkset.display.markdown.html import (
-    block_html,
-    code_html,
-    run_html,
-    runs_html,
-    shell_html,
-    tokens_html,
-)
+from inkset.display.markdown.html import block_html, run_html, shell_html, tokens_html
 from inkset.display.markdown.stream import MarkdownStream, parse
 from inkset.display.markdown.tree import (
     Align,
@@ -82,11 +75,9 @@ __all__ = [
     "Token",
     "TokenKind",
     "block_html",
-    "code_html",
     "highlight",
     "parse",
     "run_html",
-    "runs_html",
     "shell_html",
     "tokens_html",
 ]

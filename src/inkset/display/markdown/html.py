@@ -33,11 +33,11 @@ _COPY = '<button type="button" class="copy" aria-label="Copy code"></button>'
 
 def block_html(block: Block) -> str:
     """A block and all that is in it. Closed code is highlighted."""
-    if isinstance(block, Code) and block.closed:
-        return code_html(block.text, block.language)
     opening, closing = shell_html(block)
+    if isinstance(block, Code) and block.closed:
+        return opening + tokens_html(highlight(block.text, block.language)) + closing
     if isinstance(block, Leaf):
-        return opening + runs_html(block.runs) + closing
+        return opening + "".join(map(run_html, block.runs)) + closing
     children = block.children if isinstance(block, Container) else []
     return opening + "".join(map(block_html, children)) + closing
 
@@ -79,10 +79,6 @@ def shell_html(block: Block) -> tuple[str, str]:
     return "", ""
 
 
-def runs_html(runs: Iterable[Run]) -> str:
-    return "".join(map(run_html, runs))
-
-
 def run_html(run: Run) -> str:
     """One element, or bare text for a plain `Text`. A `Text` has exactly one text node."""
     match run:
@@ -108,20 +104,14 @@ def run_html(run: Run) -> str:
             return f"<span>{button} {_anchor(run.link, '↗')}</span>" if run.link else button
 
 
-def code_html(code: str, language: str) -> str:
-    """A finished, highlighted code block."""
-    opening, closing = shell_html(Code(language=language))
-    return opening + "\n".join(map(tokens_html, highlight(code, language))) + closing
+def tokens_html(lines: Iterable[Iterable[Token]]) -> str:
+    """Highlighted lines. A token's kind is its class."""
+    return "\n".join("".join(map(_token_html, line)) for line in lines)
 
 
-def tokens_html(line: Iterable[Token]) -> str:
-    """One highlighted line. A token's kind is its class."""
-    return "".join(
-        escape(text, quote=False)
-        if kind == "plain"
-        else f'<span class="{kind}">{escape(text, quote=False)}</span>'
-        for text, kind in line
-    )
+def _token_html(token: Token) -> str:
+    text = escape(token.text, quote=False)
+    return text if token.kind == "plain" else f'<span class="{token.kind}">{text}</span>'
 
 
 def _direction(block: Block) -> str:

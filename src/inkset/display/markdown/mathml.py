@@ -21,6 +21,12 @@ _ATTRIBUTES = re.compile(
 _ALIGN = re.compile(r"text-align: ?(?:-webkit-)?(left|right)")
 # A macro can double its argument at each expansion.
 _MACRO = re.compile(r"\\(?:[egx]?def|let|(?:re)?newcommand|providecommand)(?![A-Za-z])")
+# Common TeX that the converter knows only by another spelling.
+_RESPELLINGS = [
+    (re.compile(r"\\tag\{([^{}]*)\}\Z"), r"\\qquad\\text{(\1)}"),
+    (re.compile(r"\\(begin|end)\{split\}"), r"\\\1{aligned}"),
+    (re.compile(r"\\mbox\b"), r"\\text"),
+]
 _COMMAND = re.compile(r"\\[A-Za-z]")
 _BRACE = re.compile(r"\\.|([{}])", re.S)
 # The converter recurses on the native stack, about 2 KB a level, and an overflow kills the process.
@@ -31,6 +37,8 @@ DEEPEST = 64
 @lru_cache(maxsize=256)
 def mathml(tex: str, display: bool) -> str | None:
     """One `math` element, or None if the formula can't be converted."""
+    for spelling, known in _RESPELLINGS:
+        tex = spelling.sub(known, tex)
     if _MACRO.search(tex) or _recursion(tex) > MOST_RECURSION:
         return None
     try:

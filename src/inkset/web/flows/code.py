@@ -28,4 +28,4 @@ def coloured(code: str, language: str) -> str | None:
     lines = highlight(code, language) if len(code) <= LONGEST_CODE else []
     if all(token.kind == "plain" for line in lines for token in line):
         return None
-    return "\n".join(map(tokens_html, lines))
+    return tokens_html(lines)

@@ -43,7 +43,7 @@ class MarkdownFlow:
                 self._extend(block, text, runs)
             case md.Added(block) if block.closed:
                 put("blocks", self._depth, md.block_html(block))
-                next(end for end in rest if isinstance(end, md.Closed) and end.block is block)
+                self._pass_over(block, rest)
             case md.Added(block):
                 put("blocks", self._depth, "".join(md.shell_html(block)))
                 self._depth += 1
@@ -59,7 +59,15 @@ class MarkdownFlow:
                 self._depth -= 1
                 put("drop", self._depth, 1)
             case md.Loosened(block):
-                put("loosen", sum(1 for _ in _ancestors(block)), 0)
+                put("loosen", _depth_of(block), 0)
+
+    def _pass_over(self, block: md.Block, rest: Iterator[md.Change]) -> None:
+        """Skip the changes inside a block that was drawn whole. It may loosen a list around it."""
+        for change in rest:
+            if isinstance(change, md.Closed) and change.block is block:
+                return
+            if isinstance(change, md.Loosened) and _depth_of(change.block) <= self._depth:
+                self._apply(change, rest)
 
     def _extend(self, leaf: md.Leaf, text: str, runs: tuple[md.Run, ...]) -> None:
         in_code = isinstance(leaf, md.Code)
@@ -97,6 +105,10 @@ def _ends_code(change: md.Change) -> bool:
 def _ancestors(block: md.Block) -> Iterator[md.Block]:
     while block.parent:
         yield (block := block.parent)
+
+
+def _depth_of(block: md.Block) -> int:
+    return sum(1 for _ in _ancestors(block))
 
 
 def _top(block: md.Block) -> md.Block:
