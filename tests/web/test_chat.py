@@ -124,6 +124,33 @@ def test_the_keyboard_alone_can_ask_stop_edit_and_move_on(chat):
     expect(reader.draft).to_be_focused()
 
 
+def test_escape_closes_what_is_open_before_it_stops_an_answer(visit, serve):
+    url = serve(Script(hi=["So far", Pause()]))
+    reader = visit(url, viewport={"width": 360, "height": 640})
+    keys = reader.page.keyboard
+    reader.ask("hi", "Generating")
+    keys.press("Control+k")
+    expect(reader.button("Conversations")).to_have_attribute("aria-expanded", "true")
+    keys.press("Escape")
+    expect(reader.button("Conversations")).to_have_attribute("aria-expanded", "false")
+    reader.button("Event log").press("Enter")
+    reader.page.get_by_role("switch").press("Escape")
+    expect(reader.button("Event log")).to_be_focused()
+    expect(reader.page.locator("#log")).to_be_hidden()
+    reader.sees("Generating")
+    reader.button("Stop").press("Enter")
+    reader.sees("Stopped and saved")
+    expect(reader.draft).to_be_focused()
+
+
+def test_a_phone_raises_no_keyboard_over_a_conversation_that_it_opens(visit, serve):
+    reader = visit(serve(Script()), is_mobile=True, has_touch=True)
+    reader.ask("hi")
+    reader.page.get_by_role("link", name="hi").tap()
+    expect(reader.answers).to_have_text("echo hi")
+    expect(reader.draft).not_to_be_focused()
+
+
 def test_an_app_sets_the_title_the_greeting_and_the_starters(chat):
     starters = ["Plain", Starter(HOSTILE, "Described")]
     reader = chat(Script(), page=Page(title=HOSTILE, greeting="Ahoy", starters=starters))

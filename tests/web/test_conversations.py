@@ -1,6 +1,8 @@
 """The queue, branches, attachments, the meter, and finding and keeping."""
 
 import json
+import re
+from datetime import datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -35,6 +37,15 @@ def test_prompts_queue_behind_an_answer_and_can_be_withdrawn(chat, visit):
     pause.release()
     expect(reader.answers.last).to_have_text("echo three")
     assert [request.text for request in agent.requests] == ["one", "three"]
+
+
+def test_a_prompt_that_the_queue_has_no_room_for_comes_back_as_the_draft(chat):
+    reader = chat(Script(one=[Pause()]))
+    for text in ("one", *["more"] * 20, "too many"):
+        reader.send(text)
+    expect(reader.problem).to_contain_text("20")
+    expect(reader.draft).to_have_value("too many")
+    expect(reader.button("Withdraw")).to_have_count(20)
 
 
 def test_retry_and_edit_make_branches_and_the_chosen_one_is_continued(chat):
@@ -91,6 +102,71 @@ def test_files_are_picked_dropped_and_pasted_and_outlast_a_lost_connection(visit
         expect(reader.ask("look")).to_have_text(told)
         assert reader.until("document.querySelector('.prompt img').naturalWidth") == 1200
         expect(reader.page.locator("#attachments .file")).to_have_count(0)
+
+
+KEPT_FILES = """new Promise((resolve) => {
+  indexedDB.open("inkset").onsuccess = ({ target }) => {
+    const counting = target.result.transaction("files").objectStore("files").count();
+    counting.onsuccess = () => resolve(counting.result);
+  };
+})"""
+
+
+def attach(reader, *names):
+    for name in names:
+        reader.draft.evaluate(GIVE_FILE, ["drop", name])
+    expect(reader.page.locator("#attachments [aria-busy=false]")).to_have_text(names)
+
+
+def test_a_drafts_files_survive_a_reload_and_stay_with_its_conversation(chat):
+    reader = chat(reads_files)
+    chips = reader.page.locator("#attachments [aria-busy=false]")
+    reader.ask("first")
+    attach(reader, "a", "b", "unwanted")
+    reader.button("Remove unwanted").click()
+    reader.button("New conversation").click()
+    expect(chips).to_have_count(0)
+    reader.page.go_back()
+    reader.page.reload()
+    expect(chips).to_have_text(["a", "b"])
+    expect(reader.ask("look")).to_have_text("a=text of a;b=text of b;")
+    reader.until(f"{KEPT_FILES}.then((count) => !count)")
+
+
+def test_a_prompt_that_never_left_takes_its_files_through_a_reload(visit, serve):
+    with Cable(serve(reads_files)) as cable:
+        reader = visit(cable.url)
+        attach(reader, "a")
+        cable.pull()
+        reader.sees("Reconnecting")
+        reader.send("look")
+        reader.page.goto("about:blank")
+        cable.plugged = True
+        reader.page.go_back()
+        expect(reader.answers).to_have_text(["a=text of a;"])
+        expect(reader.draft).to_have_value("")
+
+
+def test_files_left_for_a_week_are_dropped_and_a_draft_that_wants_them_names_each(chat):
+    reader = chat(reads_files)
+    attach(reader, "a", "b")
+    reader.page.clock.set_fixed_time(datetime.now() + timedelta(days=8))
+    later = reader.page.context.new_page()
+    later.goto(reader.page.url)
+    reader.until(f"{KEPT_FILES}.then((count) => !count)")
+    reader.page.reload()
+    expect(reader.problem).to_have_text(re.compile("a can't be read.* b can't be read"))
+    expect(reader.page.locator("#attachments .file")).to_have_count(0)
+
+
+def test_a_delete_takes_the_draft_and_its_files_along(chat):
+    reader = chat(Script())
+    reader.ask("hi")
+    reader.draft.fill("secret")
+    attach(reader, "a")
+    from_menu(reader, "Delete").click()
+    reader.page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    reader.until(f"{KEPT_FILES}.then((count) => !count && !sessionStorage.length)")
 
 
 def test_what_is_refused_is_named_and_the_draft_is_kept(chat, pick):

@@ -155,6 +155,7 @@ def test_the_socket_explains_a_bad_action_and_goes_on(serve):
         "{",
         '{"do": "dance"}',
         '{"do": "retry", "turn": "x"}',
+        '{"do": "say", "value": "hi", "files": ["never sent"]}',
         '{"do": "say", "value": "hi"}',
     ]
     problems = []
@@ -163,7 +164,8 @@ def test_the_socket_explains_a_bad_action_and_goes_on(serve):
             socket.send(action)
         while len(problems) < len(actions):
             problems += [patch[1] for patch in json.loads(socket.recv()) if patch[0] == "reply"]
-    assert [problem[:10] for problem in problems] == ["The action", "The action", "That turn ", ""]
+    starts = ["The action", "The action", "That turn ", "An attachm", ""]
+    assert [problem[:10] for problem in problems] == starts
 
 
 def test_an_app_can_do_without_a_page_and_no_other_file_is_served(serve):

@@ -129,6 +129,7 @@ def test_an_app_adds_and_replaces_views_and_a_broken_one_falls_back(chat, caplog
         "acme:poem": poem,
         "acme:plain": lambda part, place: f"<b>{part.text}</b>",
         "acme:broken": lambda part, place: 1 / 0,
+        "acme:unseen": lambda part, place: None,
         "notice": lambda part, place: html("<mark>{}</mark>", part.text),
     }
     pause = Pause()
@@ -138,13 +139,14 @@ def test_an_app_adds_and_replaces_views_and_a_broken_one_falls_back(chat, caplog
         inkset.TextDelta("*, tide out", "p"),
         custom_part("acme:plain", "plain"),
         custom_part("acme:broken", "its fallback"),
+        custom_part("acme:unseen", "unseen"),
         inkset.Notice("mine"),
     ]
     reader = chat(Script(hi=steps), page=Page(views=views, css="mark { color: rgb(1, 2, 3) }"))
     reader.send("hi")
     expect(reader.answers.locator("i em")).to_have_text("in")
     pause.release()
-    drawn = [HOSTILE + "Tide in, tide out", "<b>plain</b>", "its fallback", "mine"]
+    drawn = [HOSTILE + "Tide in, tide out", "<b>plain</b>", "its fallback", "", "mine"]
     expect(reader.answers.locator(".part")).to_have_text(drawn)
     expect(reader.answers.locator("blockquote em")).to_have_text("in")
     expect(reader.answers.locator("mark")).to_have_css("color", "rgb(1, 2, 3)")
@@ -158,8 +160,9 @@ def test_a_components_form_comes_back_as_the_next_prompt(chat):
     agent = Script(hi=[component_part("seat", row=7)])
     reader = chat(agent, page=Page(components={"seat": seat}))
     reader.ask("hi").get_by_role("textbox").fill("7C")
-    reader.button("Take").click()
-    expect(reader.answers.last).to_have_text("echo id: 7C")
+    reader.button("Take").dblclick()
+    reader.ask("next")
+    expect(reader.prompts).to_have_text(["hi", "id: 7C", "next"])
 
 
 def test_listeners_show_events_and_add_parts_and_do_so_again_after_a_reload(chat, caplog):
@@ -202,6 +205,10 @@ def test_an_artifact_streams_into_the_panel_and_has_versions_to_copy_and_downloa
     assert reader.copied(reader.button("Copy artifact")) == "<p>one"
     reader.page.keyboard.press("Escape")
     expect(panel).to_have_count(0)
+    expect(reader.turns.locator(".card").first).to_be_focused()
+    reader.page.keyboard.press("Enter")
+    reader.button("Event log").click()
+    expect(reader.page.locator("#log")).to_be_visible()
 
 
 @pytest.mark.parametrize("scripts", [False, True])

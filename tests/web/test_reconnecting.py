@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from inkset import Custom, Page, custom_part
 from inkset.testing import Pause
 from tests.support.agents import Script
 from tests.support.browser import SAVED
@@ -47,6 +48,23 @@ def test_a_dropped_connection_is_told_and_then_mended_in_place(visit, serve):
         assert all(node.evaluate("node => node.isConnected") for node in nodes)
         cable.pull()
         reader.sees("Reconnecting")
+
+
+def test_the_parts_that_listeners_add_are_not_doubled_by_a_reconnect(visit, serve):
+    pause = Pause()
+    agent = Script(hi=[Custom("acme:tip", "One"), pause, Custom("acme:tip", "Two")])
+    page = Page(listeners={"acme:tip": lambda tip, to: to.add(custom_part("notice", tip))})
+    with Cable(serve(agent, page=page)) as cable:
+        reader = visit(cable.url)
+        reader.send("hi")
+        expect(reader.turns.get_by_role("note")).to_have_text(["One"])
+        pause.release()
+        reader.sees(SAVED)
+        cable.pull()
+        reader.sees("Reconnecting")
+        cable.plugged = True
+        reader.sees(SAVED)
+        expect(reader.turns.get_by_role("note")).to_have_text(["One", "Two"])
 
 
 def test_a_prompt_whose_reply_was_lost_or_that_never_left_is_sent_once(visit, serve):

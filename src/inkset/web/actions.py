@@ -97,7 +97,9 @@ class Actions:
     async def _say(self, action: Action) -> None:
         chat = self._chat
         if not chat.session.conversation.find(action.turn):  # or only its reply was lost
-            files = [self._files[key] for key in action.files if key in self._files]
+            if not self._files.keys() >= set(action.files):
+                raise InksetError("not_found", "An attachment did not arrive. Send again.")
+            files = [self._files[key] for key in action.files]
             await chat.require(chat.say(action.value, files, action.turn or None))
         self._detach(action.files)
 

@@ -1,6 +1,7 @@
 """HTML in which every value is text, unless it is HTML already."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from markupsafe import Markup, escape
@@ -35,7 +36,24 @@ def unfolded(open: bool) -> Html:
 def _safe(value: Any) -> object:
     if value is None or value is False:
         return ""
+    if isinstance(value, str) or hasattr(value, "__html__"):
+        return str(escape(value))
     if isinstance(value, list | tuple | Iterator):
-        return "".join(str(_safe(each)) for each in value)
-    # Numbers stay numbers, for such formats as `{:.1f}`.
-    return value if type(value) in (int, float) else str(escape(value))
+        return "".join(format(_safe(each)) for each in value)
+    return value if type(value) in (int, float) else _EscapedLate(value)
+
+
+@dataclass(slots=True, repr=False)
+class _EscapedLate:
+    """A date or a decimal must keep its type until it has met its format, such as `{:%H}`."""
+
+    _value: object
+
+    def __format__(self, spec: str) -> str:
+        return str(escape(format(self._value, spec)))
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def __repr__(self) -> str:
+        return str(escape(repr(self._value)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import iscoroutinefunction
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import quote, urlencode
 
@@ -83,3 +84,6 @@ class Page:
     def __post_init__(self) -> None:
         if isinstance(self.starters, str):
             raise TypeError(f"`starters` is a list of prompts, such as [{self.starters!r}].")
+        for name, draw in [*self.views.items(), *self.components.items(), *self.listeners.items()]:
+            if not callable(draw) or iscoroutinefunction(draw):
+                raise TypeError(f"The page needs a plain function for {name!r}, not {draw!r}.")

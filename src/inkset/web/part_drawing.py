@@ -3,8 +3,6 @@
 import logging
 import re
 
-from markupsafe import escape
-
 from inkset.conversation.messages import Part
 from inkset.web.flows import FLOWS
 from inkset.web.flows.flow import SLICE, Flow
@@ -68,7 +66,8 @@ class PartDrawing:
 def view_of(part: Part, place: Place) -> Html:
     view = place.page.views.get(part.kind) or VIEWS.get(part.kind, fallback)
     try:
-        return escape(view(part, place))
+        drawn = view(part, place)
+        return drawn if isinstance(drawn, Html) else html("{}", drawn)
     except Exception:
         logger.exception("The view of a %r part failed", part.kind)
         return fallback(part, place)

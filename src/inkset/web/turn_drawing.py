@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from itertools import count
 
 from inkset.client.view_model import Standing
 from inkset.conversation.events import PartStarted
@@ -32,7 +33,8 @@ class TurnDrawing:
         self._pace = pace
         self._regions = Regions()
         self._parts: dict[str, PartDrawing] = {}
-        self._added: list[Part] = []
+        self._added: list[Part] = []  # by listeners, and not drawn yet
+        self._added_numbers = count()  # the same in every drawing, so a reconnect doubles none
         self._heard = 0
         self._hearing = ""
         self._status: str | None = None  # None until the first drawing
@@ -67,7 +69,7 @@ class TurnDrawing:
         self.badges[self._hearing] = content
 
     def add(self, part: PartStarted) -> None:
-        id = f"{self.id}-heard{self._heard}-{len(self._added)}"
+        id = f"{self.id}-added{next(self._added_numbers)}"
         self._added.append(Part(id, part.kind, part.text, attributes=part.attributes))
 
     def pace(self, pacing: Pacing | None) -> None:

@@ -2,11 +2,13 @@
 
 import { download, showArtifact, showVersion, togglePreview } from "./artifacts.js";
 import { byId, fromTemplate, local } from "./dom.js";
+import { forgetOldFiles } from "./files.js";
 import { follow, goToEnd } from "./scrolling.js";
 import { go, visit } from "./visit.js";
 
 const page = document.body.dataset;
 export const narrow = matchMedia("(max-width: 760px)");
+const touch = matchMedia("(pointer: coarse)");
 
 export function ask(verb, element, value = "") {
   const turn = element?.closest("[data-turn]")?.dataset.turn ?? "";
@@ -56,30 +58,35 @@ export const actions = {
   copy: (button) => copy(button, ask("copy", button, button.value)),
   pick: () => byId("picker").click(),
   detach: (button) => visit.composer.detach(button.value),
-  latest: goToEnd,
+  latest() {
+    goToEnd();
+    focusDraft();
+  },
 
   artifact(card) {
     showArtifact(card.nextSibling);
     card.nextSibling.querySelector("[data-do=close-artifact]").focus();
   },
-  "close-artifact": () => showArtifact(null),
+  "close-artifact"(button) {
+    showArtifact(null);
+    button.closest(".panel").previousSibling.focus({ preventScroll: true });
+  },
   version: (button) => showVersion(button.closest(".panel"), Number(button.value)),
   preview: (button) => togglePreview(button.closest(".panel")),
   download: (button) => download(button.closest(".panel")),
 
   new: () => open(""),
   rename() {
-    byId("renaming").querySelector("input").value = byId("heading").firstChild.textContent;
+    const title = byId("renaming").querySelector("input");
+    title.value = byId("heading").firstChild.textContent;
     byId("renaming").showModal();
+    title.select();
   },
-  retitle(form) {
-    form.parentNode.close();
-    return ask("rename", null, form.elements.title.value);
-  },
+  retitle: (form) => ask("rename", null, form.elements.title.value),
   delete: () => byId("deleting").showModal(),
-  async erase(form) {
-    form.parentNode.close();
+  async erase() {
     await ask("delete");
+    visit.composer.discardDraft();
     open("");
   },
 
@@ -92,6 +99,7 @@ export const actions = {
   async "sign-out"() {
     await session("DELETE");
     sessionStorage.clear();
+    forgetOldFiles(0);
     open("");
   },
 
@@ -101,15 +109,23 @@ export const actions = {
     const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     localStorage.inksetTheme = root.theme = dark ? "light" : "dark";
   },
-  log: () => showLog(!page.log),
-  "close-log": () => showLog(false),
+  log: () => showLog(!byId("log").checkVisibility()),
+  "close-log"() {
+    document.querySelector("[data-do=log]").focus();
+    return showLog(false);
+  },
   pace: (button) => ask("pace", null, button.ariaChecked === "true" ? "" : "on"),
 };
 
 export function open(path) {
   go(path);
   if (narrow.matches) page.sidebar = "";
-  byId("draft").focus();
+  focusDraft();
+}
+
+/** Not on a phone, where it would raise a keyboard over the answer. */
+export function focusDraft() {
+  if (!touch.matches) byId("draft").focus();
 }
 
 /** `text` may be a promise: Safari allows the write only while the click is being handled. */
@@ -144,7 +160,7 @@ function copyWithoutTls(text) {
 function beginTurn() {
   visit.remember();
   goToEnd();
-  if (!narrow.matches) byId("draft").focus();
+  focusDraft();
 }
 
 function answersIn(form) {
@@ -158,6 +174,7 @@ function answersIn(form) {
 }
 
 function showLog(on) {
+  if (on) showArtifact(null); // they take the same side
   page.log = on ? "open" : "";
   return visit.link.live && ask("log", null, page.log);
 }

@@ -7,7 +7,7 @@ const panels = byId("turns").getElementsByClassName("panel");
 const wide = matchMedia("(min-width: 1000px)");
 let shown = null;
 
-const versionsOf = (panel) => [...panels].filter(({ dataset }) => dataset.name === panel.dataset.name);
+const versionsByName = () => Map.groupBy(panels, ({ dataset }) => dataset.name);
 
 export function showArtifact(panel) {
   if (shown?.querySelector("iframe")) togglePreview(shown);
@@ -18,7 +18,7 @@ export function showArtifact(panel) {
 }
 
 export function showVersion(panel, step) {
-  const versions = versionsOf(panel);
+  const versions = versionsByName().get(panel.dataset.name);
   showArtifact(versions[versions.indexOf(panel) + step] ?? panel);
   shown.querySelector(`[data-do=version][value="${step}"]`).focus();
 }
@@ -26,10 +26,14 @@ export function showVersion(panel, step) {
 /** Number the versions, and open an artifact that has just begun if there is room for it. */
 export function noticeArtifacts() {
   if (shown && !shown.isConnected) showArtifact(null);
+  if (!panels.length) return;
+  for (const versions of versionsByName().values()) {
+    versions.forEach((panel, index) => {
+      const [output, standing] = [panel.querySelector("output"), `${index + 1} / ${versions.length}`];
+      if (output.value !== standing) output.value = standing;
+    });
+  }
   for (const panel of panels) {
-    const [versions, output] = [versionsOf(panel), panel.querySelector("output")];
-    const standing = `${versions.indexOf(panel) + 1} / ${versions.length}`;
-    if (output.value !== standing) output.value = standing;
     if (!seen.has(panel) && panel.dataset.growing && wide.matches) showArtifact(panel);
     seen.add(panel);
   }

@@ -1,14 +1,15 @@
 // The draft, its attachments, and the prompts that the server has not confirmed yet.
 
 import { byId, fromTemplate, newId, report } from "./dom.js";
+import { forgetFile, keepFile, keptFile } from "./files.js";
 import { Lost } from "./link.js";
 
 const box = byId("draft");
 const largestFile = Number(document.body.dataset.largestFile);
 
 export class Composer {
-  #files = [];
-  #outbox = [];
+  #files; // each has a name, and the key to its bytes
+  #outbox;
   #uploaded = new Set(); // the keys of the files that this socket's server holds
   #work = Promise.resolve();
   #closed = false;
@@ -16,13 +17,8 @@ export class Composer {
   /** Takes up what was kept under `key`. `onChange` hears when `sending` may have changed. */
   constructor(link, key, onChange) {
     Object.assign(this, { link, key, onChange });
-    const kept = JSON.parse(sessionStorage.getItem(key)) ?? { draft: "", outbox: [] };
-    box.value = kept.draft;
-    // Files don't outlive a page, and a prompt must not go without them.
-    for (const prompt of kept.outbox) {
-      if (prompt.files.length) box.value = [prompt.text, box.value].filter(Boolean).join("\n");
-      else this.#outbox.push(prompt);
-    }
+    const { draft = "", files = [], outbox = [] } = JSON.parse(sessionStorage.getItem(key)) ?? {};
+    [box.value, this.#files, this.#outbox] = [draft, files, outbox];
     this.#draw();
   }
 
@@ -34,10 +30,10 @@ export class Composer {
   resume() {
     this.#uploaded.clear();
     this.#inOrder(() => this.#flush());
+    for (const file of this.#files) this.#inOrder(() => this.#upload(file));
   }
 
   sendDraft() {
-    if (!box.value.trim() && !this.#files.length) return;
     const [text, files] = [box.value, this.#files];
     [box.value, this.#files] = ["", []];
     this.say(text, files);
@@ -51,7 +47,8 @@ export class Composer {
 
   attach(chosen) {
     for (const data of chosen) {
-      const file = { key: newId(), data };
+      // One byte over the limit is all that the server needs to refuse it.
+      const file = { name: data.name, key: keepFile(data.slice(0, largestFile + 1)) };
       this.#files.push(file);
       this.#inOrder(() => this.#upload(file));
     }
@@ -61,7 +58,16 @@ export class Composer {
   detach(key) {
     this.#files = this.#files.filter((file) => file.key !== key);
     this.#changed();
-    this.#inOrder(() => this.link.ask({ do: "detach", files: [key] }));
+    this.#inOrder(() => {
+      forgetFile(key);
+      return this.link.ask({ do: "detach", files: [key] });
+    });
+  }
+
+  discardDraft() {
+    box.value = "";
+    for (const { key } of this.#files.splice(0)) forgetFile(key);
+    this.#changed();
   }
 
   keep(key = this.key) {
@@ -69,9 +75,8 @@ export class Composer {
     sessionStorage.removeItem(this.key);
     this.key = key;
     try {
-      if (box.value || this.sending) {
-        sessionStorage.setItem(key, JSON.stringify({ draft: box.value, outbox: this.#outbox }));
-      }
+      const kept = { draft: box.value, files: this.#files, outbox: this.#outbox };
+      if (box.value || this.#files.length || this.sending) sessionStorage.setItem(key, JSON.stringify(kept));
     } catch {
       report("This draft is too long to survive a reload.");
     }
@@ -83,19 +88,19 @@ export class Composer {
 
   #inOrder(step) {
     this.#work = this.#work.then(step).catch((error) => {
-      if (!(error instanceof Lost)) report(error.message);
+      if (!(error instanceof Lost || this.#closed)) report(error.message);
     });
   }
 
   async #upload(file) {
+    if (file.refused) throw new Error(file.refused);
     if (this.#uploaded.has(file.key)) return;
     try {
-      // One byte over the limit is all that the server needs to refuse it.
-      this.link.upload(await file.data.slice(0, largestFile + 1).arrayBuffer());
-      await this.link.ask({ do: "attach", value: file.data.name, files: [file.key] });
+      this.link.upload(await bytesOf(file));
+      await this.link.ask({ do: "attach", value: file.name, files: [file.key] });
       this.#uploaded.add(file.key);
     } catch (error) {
-      if (!(error instanceof Lost)) file.refused = true;
+      if (!(error instanceof Lost)) file.refused = error.message;
       throw error;
     } finally {
       this.#changed();
@@ -109,10 +114,11 @@ export class Composer {
         for (const file of files) await this.#upload(file);
         await this.link.ask({ do: "say", turn, value: text, files: files.map(({ key }) => key) });
       } catch (error) {
-        if (!(error instanceof Lost)) this.#takeBack();
+        if (!(error instanceof Lost || this.#closed)) this.#takeBack();
         throw error;
       }
       this.#outbox.shift();
+      for (const { key } of files) forgetFile(key);
       this.#changed();
     }
   }
@@ -126,6 +132,7 @@ export class Composer {
 
   #changed() {
     if (this.#closed) return;
+    for (const { key, refused } of this.#files) if (refused) forgetFile(key);
     this.#files = this.#files.filter(({ refused }) => !refused);
     this.#draw();
     this.onChange();
@@ -137,12 +144,20 @@ export class Composer {
     this.keep();
   }
 
-  #chip({ key, data }) {
+  #chip({ key, name }) {
     const chip = fromTemplate("chip");
     chip.ariaBusy = !this.#uploaded.has(key);
-    chip.firstChild.textContent = data.name;
-    Object.assign(chip.lastChild, { value: key, ariaLabel: `Remove ${data.name}` });
+    chip.firstChild.textContent = name;
+    Object.assign(chip.lastChild, { value: key, ariaLabel: `Remove ${name}` });
     return chip;
+  }
+}
+
+async function bytesOf({ key, name }) {
+  try {
+    return await (await keptFile(key)).arrayBuffer();
+  } catch {
+    throw new Error(`${name} can't be read. Attach it again.`);
   }
 }
 

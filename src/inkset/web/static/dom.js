@@ -25,6 +25,8 @@ export function newId() {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+/** Problems add up until the next action, so that each of several refused files is named. */
 export function report(problem) {
-  byId("problem").textContent = problem;
+  const told = byId("problem").textContent;
+  if (!told.includes(problem)) byId("problem").textContent = `${told} ${problem}`.trim();
 }

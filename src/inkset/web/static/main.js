@@ -1,15 +1,17 @@
 // Connects the reader's clicks, keys and files to the actions, and starts the page.
 
-import { actions, ask, copy, loadImage, narrow, open } from "./actions.js";
+import { actions, ask, copy, focusDraft, loadImage, narrow, open } from "./actions.js";
 import { byId, report } from "./dom.js";
+import { forgetOldFiles } from "./files.js";
 import { loadOlderOnScroll } from "./scrolling.js";
 import { go, visit } from "./visit.js";
 
-// The second click of a double click may land on the button that has taken the first one's place.
-const ONCE = ["say", "retry", "approve", "decline", "withdraw", "stop"];
+// These change the page under their own button, so the focus needs a new place, and the second
+// click of a double click could land on another button.
+const ONCE = ["say", "revise", "retry", "approve", "decline", "withdraw", "stop"];
 
 async function attempt(action) {
-  report("");
+  byId("problem").replaceChildren();
   try {
     await action();
   } catch (error) {
@@ -20,13 +22,15 @@ async function attempt(action) {
 function act(element) {
   const verb = element.getAttribute("data-do");
   attempt(() => (actions[verb] ? actions[verb](element) : ask(verb, element, element.value)));
-  tellWhatIsOpen();
+  if (ONCE.includes(verb)) focusDraft();
 }
 
-function tellWhatIsOpen() {
-  for (const button of document.querySelectorAll("header [aria-controls]")) {
-    button.ariaExpanded = byId(button.getAttribute("aria-controls")).offsetWidth > 0;
-  }
+/** The button that Escape stands for. It stops an answer only if it has nothing nearer to close. */
+function escapeFrom(target) {
+  if (narrow.matches && byId("sidebar").checkVisibility()) return document.querySelector("[data-do=sidebar]");
+  const exits = "[data-do=dismiss], [data-do^=close-], [data-do=stop]";
+  const nearest = target.closest(".editor, .panel, #log, #sidebar") ?? byId("stop");
+  return nearest.querySelector(exits) ?? document.querySelector(":popover-open [data-do^=close-]");
 }
 
 function attach(event, files) {
@@ -43,9 +47,11 @@ addEventListener("click", (event) => {
   event.target.closest("#menu")?.hidePopover();
   const target = event.target.closest("button, #conversations a");
   if (!target) return;
-  if (target.matches("[data-do]")) {
+  if (event.detail > 1 && ONCE.includes(target.closest("[data-do]")?.getAttribute("data-do"))) {
     event.preventDefault();
-    if (event.detail < 2 || !ONCE.includes(target.dataset.do)) act(target);
+  } else if (target.matches("[data-do]")) {
+    event.preventDefault();
+    act(target);
   } else if (target.matches(".copy")) {
     attempt(() => copy(target, target.closest("figure").querySelector("code").textContent));
   } else if (target.matches(".image")) {
@@ -61,7 +67,7 @@ byId("scroller").addEventListener("click", () => {
 });
 
 addEventListener("submit", (event) => {
-  event.preventDefault();
+  if (event.target.getAttribute("method") !== "dialog") event.preventDefault();
   act(event.target);
 });
 
@@ -73,13 +79,12 @@ addEventListener("keydown", (event) => {
   if (key === "Enter" && !shiftKey && target.matches("#draft, .editor textarea")) {
     target.form.requestSubmit();
   } else if (key === "Escape" && !document.querySelector("dialog[open], #menu:popover-open")) {
-    const within = target.closest(".editor, .panel, #sidebar") ?? byId("stop");
-    within.querySelector("[data-do=dismiss], [data-do=close-artifact], [data-do=stop]")?.click();
+    escapeFrom(target)?.click();
     return;
   } else if (command && shiftKey && key.toLowerCase() === "o") {
     open("");
   } else if (command && key === "k") {
-    document.body.dataset.sidebar = narrow.matches ? "toggled" : "";
+    if (!byId("sidebar").checkVisibility()) actions.sidebar();
     byId("search").focus();
   } else {
     return;
@@ -114,5 +119,9 @@ loadOlderOnScroll(() => attempt(() => ask("older")));
 
 if (localStorage.inksetTheme) document.documentElement.dataset.theme = localStorage.inksetTheme;
 if (!matchMedia("(min-width: 1100px)").matches) document.body.dataset.log = "";
+for (const button of document.querySelectorAll("header [aria-controls]")) {
+  const region = byId(button.getAttribute("aria-controls"));
+  new ResizeObserver(() => (button.ariaExpanded = region.checkVisibility())).observe(region);
+}
 go();
-tellWhatIsOpen();
+forgetOldFiles();

@@ -2,7 +2,7 @@
 
 import { noticeArtifacts, showArtifact } from "./artifacts.js";
 import { Composer } from "./composer.js";
-import { byId, newId, report } from "./dom.js";
+import { byId, newId } from "./dom.js";
 import { Link } from "./link.js";
 import { patches } from "./patches.js";
 import { follow, goToEnd, holdingPlace } from "./scrolling.js";
@@ -109,7 +109,8 @@ class Visit {
 
 function askForToken() {
   const dialog = byId("signing-in");
-  for (const id of ["turns", "conversations", "heading", "user", "events"]) byId(id).replaceChildren();
-  report("");
+  for (const id of ["turns", "conversations", "heading", "user", "events", "problem"]) {
+    byId(id).replaceChildren();
+  }
   if (dialog.dataset.tokens && !dialog.open) dialog.showModal();
 }

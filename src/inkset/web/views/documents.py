@@ -61,7 +61,7 @@ def artifact(part: Part, place: Place) -> Html:
 
 def image(part: Part, place: Place) -> Html:
     return html(
-        '<a class="picture" href="{0}"><img src="{0}" alt="{1}"></a>',
+        '<a class="picture" href="{0}" target="_blank"><img src="{0}" alt="{1}"></a>',
         *(place.file_url(part), part.attributes.get("description") or part.attributes.get("name")),
     )
 
