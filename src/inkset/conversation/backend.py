@@ -1,7 +1,7 @@
 """What a backend does for one user. The engine does it in process, and `Client` over HTTP."""
 
 from collections.abc import AsyncGenerator, Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -39,7 +39,7 @@ class Accepts(Struct, frozen=True):
     images: bool
 
 
-class Batch(NamedTuple):
+class Batch(Struct, frozen=True):
     """What a reader gets: a snapshot that replaces what it holds, or the events to `position`."""
 
     position: int

@@ -1,6 +1,6 @@
 """One turn as a stream that only appends, whatever snapshots its reader is sent."""
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from inkset.conversation import events as e
@@ -71,26 +71,22 @@ class AnswerText:
         self._passed: list[tuple[Part, int]] = []
 
     def advance(self, turn: Turn) -> str:
-        text = "".join(self._pieces(turn.answer.parts))
-        if turn.ended:
-            text += "".join(part.text[length:] for part, length in self._passed)
-            self._passed.clear()
-        return text
-
-    def _pieces(self, parts: list[Part]) -> Iterator[str]:
+        text, parts = "", turn.answer.parts
         while self._index < len(parts):
             part = parts[self._index]
             textual = part.kind in ("text", "code", "artifact", "data")
             if part.streaming and textual and part.kind != "text":
-                return
+                return text
             if piece := part.plain_text[self._sent :]:
-                if self._any and not self._sent:
-                    yield PART_SEPARATOR
-                yield piece
+                text += PART_SEPARATOR + piece if self._any and not self._sent else piece
                 self._any = True
                 self._sent += len(piece)
             if part.streaming and textual:
-                return
+                return text
             if textual:
                 self._passed.append((part, len(part.text)))
             self._index, self._sent = self._index + 1, 0
+        if turn.ended:  # which closes every part
+            text += "".join(part.text[length:] for part, length in self._passed)
+            self._passed.clear()
+        return text

@@ -22,10 +22,10 @@ class Outbox:
         "_kind",
         "_part_id",
         "_pieces",
-        "_taken",
         "lease",
         "lost",
         "size",
+        "taken",
     )
 
     def __init__(self, lease: Lease) -> None:
@@ -36,16 +36,12 @@ class Outbox:
         self._pieces: list[str] = []
         self._halves: dict[Target, str] = {}
         self.size = 0  # of all that was ever added
-        self._taken = 0
+        self.taken = 0
         self.lost: Error | None = None  # after a failed commit, more text would follow a gap
 
     @property
     def key(self) -> str:
         return self.lease.turn.key
-
-    @property
-    def untaken(self) -> int:
-        return self.size - self._taken
 
     def add_delta(self, kind: type[e.Delta], text: str, part_id: str | None) -> None:
         if kind is not self._kind or part_id != self._part_id:
@@ -73,7 +69,7 @@ class Outbox:
 
     def take(self) -> Output:
         self._merge()
-        events, self._events, self._taken = self._events, [], self.size
+        events, self._events, self.taken = self._events, [], self.size
         turn = self.lease.turn
         return Output(turn.key, self.lease.token, turn.position, [] if self.lost else events)
 

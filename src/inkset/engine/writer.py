@@ -47,7 +47,8 @@ class Writer:
         if self._timer is None:
             loop = asyncio.get_running_loop()
             coming = next_tick(loop.time())
-            if coming - self._last_tick > 1.5 * TICK_SECONDS:  # the last one went unused
+            # A tick that went unused can still be had, but a run's opening can wait for its text.
+            if outbox.taken and coming - self._last_tick > 1.5 * TICK_SECONDS:
                 self._last_tick = coming - TICK_SECONDS
                 self._timer = loop.call_soon(self._tick)
             else:
@@ -82,7 +83,7 @@ class Writer:
                 self._timer, self._ticked = None, False
                 self._urgent |= self.waiting
                 self.waiting.clear()
-            weight = sum(outbox.untaken + _ROW_WEIGHT for outbox in self._urgent)
+            weight = sum([each.size - each.taken + _ROW_WEIGHT for each in self._urgent])
             outputs = {outbox: taken for outbox in self._urgent if (taken := outbox.take()).events}
             steps, self._steps = self._steps, []
             self._urgent.clear()

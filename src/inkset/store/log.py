@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import msgspec
 
@@ -16,7 +15,7 @@ NO_TURN = 0
 _LONGEST_CATCH_UP = 2000  # past this many events, a snapshot is cheaper
 
 
-class Output(NamedTuple):
+class Output(msgspec.Struct):
     """What one run has yielded since the last commit."""
 
     key: str
@@ -55,9 +54,9 @@ def append_outputs(db: Connection, outputs: Iterable[Output]) -> list[tuple[str,
             *(length, [output.key for output in group.values()], list(group)),
         )
         for run, last in advanced:
-            key, _, turn, events = group[run]
-            rows += _rows(key, last, turn, events)
-            batches.append((key, Batch(last, events)))
+            output = group[run]
+            rows += _rows(output.key, last, output.turn, output.events)
+            batches.append((output.key, Batch(last, output.events)))
     db.insert("log", rows)
     return batches
 
