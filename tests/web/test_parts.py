@@ -54,7 +54,7 @@ def test_each_call_is_approved_or_declined_from_any_tab(chat, visit):
     visit(reader.page.url).button("Decline").click()
     reader.sees(SAVED)
     expect(reader.answers).to_contain_text("a:True b:False")
-    expect(reader.answers.locator("summary small")).to_have_text(["Approved · Done", "Declined"])
+    expect(reader.answers.locator("summary small")).to_have_text(["Done, approved", "Declined"])
 
 
 def test_reasoning_folds_when_it_ends_but_the_reader_has_the_last_word(chat):

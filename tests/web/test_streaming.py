@@ -85,6 +85,14 @@ def test_an_item_that_arrives_whole_can_loosen_its_list(chat):
     expect(reader.answers.locator("ul.loose")).to_have_count(2)
 
 
+def test_a_soft_break_starts_a_line_and_adds_no_empty_one_after_a_formula(chat):
+    reader = chat(Script(hi=["one\ntwo\n\n$$x$$ one\n\n$$x$$\none\n\none"]))
+    paragraphs = reader.ask("hi").locator("p").all()
+    two_lines, spaced, broken, line = (each.bounding_box()["height"] for each in paragraphs)
+    assert two_lines == pytest.approx(2 * line, abs=1)
+    assert broken == pytest.approx(spaced, abs=1)
+
+
 def test_a_giant_paragraph_is_divided_and_stays_exact(chat):
     sentences = shapes.answer("paragraph", 13_000).strip()
     # In the last two, a mark that closes late takes back text from both sides of a seam.

@@ -4,12 +4,12 @@ from inkset.conversation import events as e
 from inkset.conversation.agent import Request
 from inkset.gallery.script import Script, typed
 
-_TIDES = r"""## Why there are two tides a day
+_TIDES = """## Why there are two tides a day
 
-The Moon pulls hardest on the **near side** of the Earth and least on the **far side**, so the sea
+The Moon pulls hardest on the **near side** of the Earth and least on the **far side**, so the sea \
 stretches into *two* bulges. The stretch falls off with the cube of the distance $d$:
 
-$$a \approx \frac{2\,G\,M\,r}{d^{3}}$$
+$$a \\approx \\frac{2\\,G\\,M\\,r}{d^{3}}$$
 
 | Body | Mass (Moons) | Distance (Moons) | Tidal pull |
 | --- | ---: | ---: | ---: |
@@ -30,8 +30,8 @@ def tidal_pull(mass: float, distance: float) -> float:
 
 _THOUGHTS = """The tide is roughly a sine wave, but a sailor wants something to do in their head.
 
-The *rule of twelfths* fits: in the six hours from low to high, the water rises 1, 2, 3, 3, 2 and 1
-twelfths of the range. I should interpolate inside each hour, and clamp at both ends."""
+The *rule of twelfths* fits: in the six hours from low to high, the water rises 1, 2, 3, 3, 2 and \
+1 twelfths of the range. I should interpolate inside each hour, and clamp at both ends."""
 
 _TWELFTHS = '''TWELFTHS = (1, 2, 3, 3, 2, 1)
 

@@ -2,10 +2,12 @@
 
 from inkset.client.conversation_list import ConversationList
 from inkset.client.view_model import ChatViewModel
-from inkset.conversation.turns import Summary
-from inkset.display import labels
+from inkset.conversation.turns import Summary, Turn
+from inkset.display import labels, markdown
 from inkset.web.markup import NOTHING, Html, html, icon_button
 from inkset.web.page import Page, Starter
+
+_LONGEST_ANNOUNCEMENT = 600
 
 
 def state(chat: ChatViewModel, page: Page) -> dict[str, object]:
@@ -15,6 +17,12 @@ def state(chat: ChatViewModel, page: Page) -> dict[str, object]:
         "status": labels.brief(chat.status),
         "offline": labels.UNCONFIRMED if chat.under_way else labels.RECONNECTING,
     }
+
+
+def announcement(turn: Turn) -> str:
+    """What a screen reader says when an answer ends or waits."""
+    start = markdown.parse(turn.answer.text[:_LONGEST_ANNOUNCEMENT])
+    return f"{labels.turn_status(turn).text}. {markdown.plain_text(start)}"
 
 
 def heading(chat: ChatViewModel) -> Html:

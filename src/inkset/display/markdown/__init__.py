@@ -37,6 +37,7 @@ from inkset.display.markdown.tree import (
     Style,
     Table,
     Text,
+    plain_text,
 )
 
 __all__ = [
@@ -77,6 +78,7 @@ __all__ = [
     "block_html",
     "highlight",
     "parse",
+    "plain_text",
     "run_html",
     "shell_html",
     "tokens_html",

@@ -93,7 +93,10 @@ def run_html(run: Run) -> str:
         case Math():
             from inkset.display.markdown.mathml import mathml
 
-            return mathml(run.tex, run.display) or f'<code class="tex">{escape(run.tex)}</code>'
+            if not (drawn := mathml(run.tex, run.display) or ""):
+                return f'<code class="tex">{escape(run.tex)}</code>'
+            # In a box as wide as the line, so that a soft break after it adds no empty one.
+            return f'<span class="formula">{drawn}</span>' if run.display else drawn
         case Image():
             button = (
                 f'<button type="button" class="image" data-src="{escape(run.url)}">'

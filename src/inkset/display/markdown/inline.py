@@ -4,14 +4,8 @@ import re
 
 from inkset.display.markdown import formulas, links
 from inkset.display.markdown.emphasis import Delimiter, delimiter, pair
-from inkset.display.markdown.inline_tokens import (
-    Bracket,
-    InlineToken,
-    LinkEnd,
-    description_of,
-    runs_of,
-)
-from inkset.display.markdown.tree import Break, Image, Link, Run, Style, Text
+from inkset.display.markdown.inline_tokens import Bracket, InlineToken, LinkEnd, runs_of
+from inkset.display.markdown.tree import Break, Image, Link, Run, Style, Text, plain_text
 
 _MARK = re.compile(r"[\n\\`$<&\]\[!]|\*+|_+|~+|" + links.BARE_ADDRESS)
 _ANY_MARK = re.compile(r"[\n\\`$<&\]\[!*_~@]|://|www\.")
@@ -234,7 +228,7 @@ class Inline:
         if bracket.mark == "[":
             bracket.mark, bracket.link, self._last_link = "", link, bracket.start
             return self._emit(LinkEnd(), bracket.start, end)
-        description = description_of(self._tokens[bracket.token + 1 :])
+        description = "".join(map(plain_text, runs_of(self._tokens[bracket.token + 1 :])))
         del self._tokens[bracket.token :]
         self.spans.append((bracket.start, end))
         if link and (host := links.host(link)):

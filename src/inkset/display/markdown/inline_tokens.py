@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from inkset.display.markdown.emphasis import Delimiter
-from inkset.display.markdown.tree import Image, Link, Math, Run, Style, Text
+from inkset.display.markdown.tree import Image, Link, Run, Style, Text
 
 _STYLES = [Style(bits) for bits in range(16)]
 
@@ -67,15 +67,3 @@ def runs_of(tokens: list[InlineToken]) -> list[Run]:
                 runs.append(token)
     flush()
     return runs
-
-
-def description_of(tokens: list[InlineToken]) -> str:
-    """An image's label, without its styles."""
-    return "".join(map(_plain, runs_of(tokens)))
-
-
-def _plain(run: Run) -> str:
-    match run:
-        case Text(text) | Math(text) | Image(description=text):
-            return text
-    return " "

@@ -150,3 +150,15 @@ class Code(Leaf):
 @dataclass(kw_only=True)
 class Rule(Block):
     pass
+
+
+def plain_text(node: Block | Run) -> str:
+    """The words without their marks, as they would be read aloud."""
+    match node:
+        case Text(text) | Math(text) | Image(description=text):
+            return text
+        case Leaf():
+            return "".join(map(plain_text, node.runs))
+        case Container():
+            return "\n".join(map(plain_text, node.children))
+    return " "

@@ -1,22 +1,21 @@
 """Views of what is done: tool calls and plans."""
 
 from inkset.conversation.messages import Part, ToolCall
-from inkset.display.labels import CALL_STATES
+from inkset.display.labels import call_status
 from inkset.web.markup import JSON, Html, html, unfolded
 from inkset.web.page import Place
 
 
 def tool_call(part: Part, place: Place) -> Html:
     call = part.call or ToolCall("tool", "unknown")
-    decision = {True: "Approved · ", False: "", None: ""}[call.approved]
     return html(
         '<div class="call" data-state="{state}"><details{open}><summary>'
-        "<code>{name}</code><small>{label}</small></summary>{arguments}{result}</details>"
+        "<code>{name}</code>{status}</summary>{arguments}{result}</details>"
         "{progress}{approval}</div>",
         state=call.state,
         open=unfolded(call.state in ("preparing", "waiting", "running", "failed")),
         name=call.name,
-        label=decision + CALL_STATES[call.state],
+        status=html('<small data-tone="{1}">{0}</small>', *call_status(call)),
         arguments=JSON,
         result=call.result and html('<pre class="result" tabindex="0">{}</pre>', call.result),
         progress=call.state == "running" and _progress(call),
