@@ -5,7 +5,7 @@ import pytest
 from inkset import Capacity
 from inkset.agents.commands import with_commands
 from inkset.agents.tools import ToolError, report_progress, tool
-from inkset.testing.model import Call, Failure, ScriptedModel
+from inkset.testing import Call, Failure, ScriptedModel
 from tests.agents.chatting import Chat, assistant, calls
 
 

@@ -12,7 +12,7 @@ import pytest
 from inkset import Assistant, InksetError, Status
 from inkset.agents.model import Settings
 from inkset.agents.openai.endpoint import ollama_endpoint, openai_endpoint
-from inkset.testing.model import Failure, Pause, Reply, Reset, ScriptedModel
+from inkset.testing import Failure, Pause, Reply, Reset, ScriptedModel
 from tests.agents.chatting import Chat, assistant, joined, start_error
 from tests.support import needs
 

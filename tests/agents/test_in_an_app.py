@@ -1,5 +1,5 @@
 from inkset import Attachment
-from inkset.testing.model import Call, Failure, Reasoning, ScriptedModel
+from inkset.testing import Call, Failure, Reasoning, ScriptedModel
 from tests.agents.chatting import assistant
 from tests.support.chats import chat_at
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from inkset import Assistant, Reducer, Usage
 from inkset.agents.openai.reader import StreamReader
-from inkset.testing.model import Raw, Reasoning, Reply, ScriptedModel
+from inkset.testing import Raw, Reasoning, Reply, ScriptedModel
 from tests.agents.chatting import Chat, assistant, calls, joined
 from tests.support.needs import DATA
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from inkset import Assistant
-from inkset.testing.model import Call, Cut, Failure, ScriptedModel
+from inkset.testing import Call, Cut, Failure, ScriptedModel
 from tests.agents.chatting import Chat, assistant, calls
 from tests.support.needs import DATA
 

@@ -6,11 +6,10 @@ import re
 from msgspec.structs import replace
 
 from inkset.agents.history import STEP
-from inkset.agents.text import encodable, is_json_object
+from inkset.agents.text import cut_call, encodable
 from inkset.conversation import events as e
 from inkset.conversation.agent import Request
 from inkset.conversation.answer import AnswerBuilder
-from inkset.conversation.errors import InksetError
 from inkset.conversation.messages import Message, Part
 from inkset.conversation.turns import new_id
 
@@ -68,10 +67,8 @@ class Draft:
         for part in parts:
             part.text = encodable(part.text)
         calls = [part for part in parts if part.call]
-        cut = self.finish in ("length", "content_filter")
-        if cut and not all(is_json_object(part.text) for part in calls):
-            cause = "token limit" if self.finish == "length" else "content filter"
-            raise InksetError("truncated", f"The {cause} cut a tool call short, so no tool ran.")
+        if cut := cut_call(self.finish, (part.text for part in calls)):
+            raise cut
         return calls
 
     def _apply_texts(self) -> None:

@@ -1,7 +1,5 @@
 """From a model's name to the `Model` that reaches it. A provider's code loads on first use."""
 
-from contextlib import nullcontext
-
 from inkset.agents.model import Model, Settings
 from inkset.agents.openai.endpoint import ollama_endpoint, openai_endpoint
 from inkset.agents.openai.model import OpenAIModel
@@ -25,11 +23,9 @@ def model_named(name: str, settings: Settings, context_window: int | None) -> Mo
     provider, _, model = name.partition(":")
     match provider:
         case "openai":
-            return OpenAIModel(lambda: nullcontext(openai_endpoint(model, settings)), settings)
+            return OpenAIModel(openai_endpoint(model, settings), settings)
         case "ollama":
-            return OpenAIModel(
-                lambda: nullcontext(ollama_endpoint(model, settings)), settings, ollama=True
-            )
+            return OpenAIModel(ollama_endpoint(model, settings), settings, ollama=True)
         case "local":
             from inkset.agents.local.embedded import EmbeddedModel
 

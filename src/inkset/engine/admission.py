@@ -31,7 +31,7 @@ class Admission:
         """The turn, and whether it is new."""
         db, key = commit.db, self.key
         head = conversations.reserve(db, key)
-        if known := turns.find(db, key, self.id):
+        if head.newest and (known := turns.find(db, key, self.id)):
             if known.digest != self.prompt.digest:
                 raise InksetError("conflict", f"Turn {self.id} already has another prompt.")
             return records.load(db, key, self.id), False
@@ -41,10 +41,12 @@ class Admission:
         parent = head.newest if self.parent is UNSET else self.parent
         if parent and parent != head.newest:
             turns.get(db, key, parent)
-        busy = self._make_way(life, commit, parent, head.newest)
+        busy, position = False, head.position + 1
+        if head.newest and (ahead := turns.unfinished(db, key)):
+            busy = self._make_way(life, commit, ahead, parent, head.newest)
+            position = conversations.head(db, key).position + 1
 
         message, now = self.prompt.message, time.time()
-        position = conversations.head(db, key).position + 1
         turn = Turn(self.id, prompt=message, parent=parent, position=position, time=now)
         carried = self._finished_calls(commit, parent) if parent != head.newest else []
         row = turns.add(db, key, turn, self.prompt.digest, self.attended, self.seconds)
@@ -59,11 +61,15 @@ class Admission:
             turn.state = "running"
         return turn, True
 
-    def _make_way(self, life: Life, commit: Commit, parent: str | None, newest: str | None) -> bool:
+    def _make_way(
+        self,
+        life: Life,
+        commit: Commit,
+        ahead: list[turns.TurnRow],
+        parent: str | None,
+        newest: str,
+    ) -> bool:
         """End a turn that a new prompt ends, and tell whether another is still running."""
-        ahead = turns.unfinished(commit.db, self.key)
-        if not ahead:
-            return False
         if ahead[0].state == "waiting":
             life.end(commit, ahead[0], "stopped")
         elif not life.owner_is_alive(ahead[0]):

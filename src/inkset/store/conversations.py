@@ -21,6 +21,9 @@ class Head(NamedTuple):
     version: str | None = None
 
 
+_HEAD = ", ".join(Head._fields)
+
+
 def key_of(user: str, conversation: str) -> str:
     return conversation + user
 
@@ -34,9 +37,7 @@ def user_of(key: str) -> str:
 
 
 def head(db: Connection, key: str) -> Head:
-    rows = db.run(
-        "SELECT position, run, newest, title, version FROM conversations WHERE key = ?", key
-    )
+    rows = db.run(f"SELECT {_HEAD} FROM conversations WHERE key = ?", key)
     return Head(*rows[0]) if rows else Head()
 
 
@@ -49,14 +50,14 @@ def existing_head(db: Connection, key: str) -> Head:
 
 def reserve(db: Connection, key: str) -> Head:
     """The head, made if it is missing, so that two first turns can't both find it free."""
-    db.run(
+    [row] = db.run(
         "INSERT INTO conversations (key, user_name, position, title, updated)"
         " VALUES (?, ?, 0, '', 0)"
-        " ON CONFLICT (key) DO UPDATE SET position = conversations.position",
+        f" ON CONFLICT (key) DO UPDATE SET position = conversations.position RETURNING {_HEAD}",
         key,
         user_of(key),
     )
-    return head(db, key)
+    return Head(*row)
 
 
 def note_turn(

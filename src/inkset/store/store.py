@@ -4,15 +4,16 @@ import asyncio
 import os
 import threading
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from inkset.conversation.errors import InksetError, missing_extra
 from inkset.store.database import Connection, Database, Mode
 from inkset.store.sqlite import Sqlite, has_deleted
+from inkset.store.worker import Worker
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -48,10 +49,9 @@ class Store:
     def __init__(self, database: Database, writer: Connection) -> None:
         self.database = database
         self._writer = writer
-        self._writing = ThreadPoolExecutor(1, "inkset-write")
+        self._writing = Worker("inkset-write")
         self._reading = ThreadPoolExecutor(3, "inkset-read")
         self._readers: dict[int, Connection] = {}
-        self._works: set[Future[Any]] = set()
         self._instant_writes = 0
 
     @classmethod
@@ -99,30 +99,24 @@ class Store:
             with _unless_busy():
                 return run(mode)
         self._instant_writes = 0
-        return await self._on_writer(partial(run, "write" if mode == "instant" else mode))
+        return await self._writing.submit(partial(run, "write" if mode == "instant" else mode))
 
     async def changed_elsewhere(self) -> Collection[str] | None:
         ask = self.database.changed_elsewhere
-        return ask() if self._at_hand else await self._on_writer(ask)
+        return ask() if self._at_hand else await self._writing.submit(ask)
 
     async def erase_deleted(self) -> None:
         if self.database.embedded and await self.glance(has_deleted):
-            await self._on_writer(self._writer.erase_deleted)
+            await self._writing.submit(self._writer.erase_deleted)
 
     @property
     def _at_hand(self) -> bool:
         """Whether the event loop may use the writer's connection itself."""
-        return self.database.embedded and not self._works
-
-    def _on_writer(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        working = self._writing.submit(work)
-        self._works.add(working)
-        working.add_done_callback(self._works.discard)
-        return asyncio.wrap_future(working)
+        return self.database.embedded and not self._writing.unfinished
 
     def _close(self) -> None:
         self._reading.shutdown()
-        self._writing.shutdown()
+        self._writing.close()
         for reader in self._readers.values():
             reader.close()
         self.database.close()

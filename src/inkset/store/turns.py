@@ -23,14 +23,16 @@ class TurnRow(NamedTuple):
     saved_by: str | None  # the nearest turn of the branch, up to this one, that saved a state
 
 
-_SELECT = (
-    "SELECT number, conversation, id, parent, position, state, digest, attended, seconds, owner,"
-    " due, saved_by FROM turns WHERE "
+_COLUMNS = (
+    "number, conversation, id, parent, position, state, digest, attended, seconds, owner, due,"
+    " saved_by"
 )
 
 
 def _select(db: Connection, condition: str, *values: object) -> list[TurnRow]:
-    return [TurnRow(*row) for row in db.run(_SELECT + condition, *values)]
+    return [
+        TurnRow(*row) for row in db.run(f"SELECT {_COLUMNS} FROM turns WHERE {condition}", *values)
+    ]
 
 
 def find(db: Connection, key: str, id: str) -> TurnRow | None:
@@ -93,13 +95,14 @@ def running(db: Connection) -> list[tuple[str, str, str, float]]:
 def add(
     db: Connection, key: str, turn: Turn, digest: str, attended: bool, seconds: float
 ) -> TurnRow:
-    db.run(
+    [row] = db.run(
         "INSERT INTO turns (conversation, id, parent, position, state, digest, attended, seconds,"
-        " unfolded, size, record) VALUES (?, ?, ?, ?, 'queued', ?, ?, ?, ?, 0, ?)",
+        " unfolded, size, record) VALUES (?, ?, ?, ?, 'queued', ?, ?, ?, ?, 0, ?)"
+        f" RETURNING {_COLUMNS}",
         *(key, turn.id, turn.parent, turn.position, digest, int(attended), seconds, key),
         packed(turn),
     )
-    return get(db, key, turn.id)
+    return TurnRow(*row)
 
 
 def update(db: Connection, row: TurnRow) -> TurnRow:

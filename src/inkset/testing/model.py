@@ -17,12 +17,10 @@ from aiohttp import web
 from inkset.testing.chunks import Chunks
 from inkset.testing.script import (
     Answer,
-    Call,
     Cut,
     Failure,
     Pause,
     Raw,
-    Reasoning,
     Reply,
     Reset,
     Signal,
@@ -30,7 +28,6 @@ from inkset.testing.script import (
 )
 from inkset.testing.strict import fault_in
 
-__all__ = ["Call", "Reasoning", "ScriptedModel"]
 _ONLY_STREAMS = 'The scripted model only streams: send "stream": true.'
 
 

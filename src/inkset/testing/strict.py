@@ -32,8 +32,8 @@ def fault_in(messages: list[dict[str, Any]]) -> str | None:
             unanswered.add(call["id"])
     if unanswered:
         return f"These tool calls have no result: {', '.join(sorted(unanswered))}."
-    if not messages or messages[-1]["role"] not in ("user", "tool"):
-        return "The last message must be a user's or a tool's."
+    if not messages or messages[-1]["role"] == "assistant":
+        return "There must be a last message, and not the model's own."
     return None
 
 

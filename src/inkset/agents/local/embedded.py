@@ -29,7 +29,7 @@ class EmbeddedModel(Reentrant):
 
     async def _open(self, stack: AsyncExitStack) -> None:
         await stack.enter_async_context(self._local)
-        async with OpenAIModel(self._endpoint, self._settings) as reader:
+        async with self._reader() as reader:
             self._traits = await reader.traits()
 
     async def traits(self) -> Traits:
@@ -40,7 +40,7 @@ class EmbeddedModel(Reentrant):
         for retries_left in range(self._retries, -1, -1):
             try:
                 async with (
-                    OpenAIModel(self._endpoint, self._settings) as reader,
+                    self._reader() as reader,
                     aclosing(reader.stream(context)) as events,
                 ):
                     async for event in events:
@@ -56,6 +56,8 @@ class EmbeddedModel(Reentrant):
             await asyncio.sleep(_TIME_TO_DIE)
 
     @asynccontextmanager
-    async def _endpoint(self) -> AsyncIterator[Endpoint]:
+    async def _reader(self) -> AsyncIterator[OpenAIModel]:
         async with self._local as served:
-            yield Endpoint(served.name, checked_url(served.base_url), served.api_key)
+            endpoint = Endpoint(served.name, checked_url(served.base_url), served.api_key)
+            async with OpenAIModel(endpoint, self._settings) as reader:
+                yield reader

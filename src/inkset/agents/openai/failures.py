@@ -19,11 +19,13 @@ _OVERFLOW = re.compile(
     r"|(prompt|input) (is )?too long|input token count.{0,40}exceeds",
     re.IGNORECASE,
 )
-_WINDOW = re.compile(r"(?:n_ctx\W+|maximum (?:context|prompt|model) length (?:is|of) )(\d{3,9})")
+_WINDOW = re.compile(
+    r"(?:n_ctx\W+|maximum (?:context|prompt|model) length (?:is|of) |tokens > )(\d{3,9})"
+)
 _ADVICE = {
     401: "Check the API key.",
     403: "Check the API key.",
-    404: "Check the model's name, and that the base URL is right: most end in /v1.",
+    404: "Check the model's name, and the base URL. An OpenAI-compatible one mostly ends in /v1.",
 }
 
 

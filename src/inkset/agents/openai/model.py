@@ -1,8 +1,8 @@
 """The `Model` for OpenAI-compatible servers: connections, retries and time-outs."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import AsyncExitStack, suppress
 from functools import partial
 from io import BytesIO
 from math import ceil, inf
@@ -42,24 +42,16 @@ class _Passing(Exception):
 
 
 class OpenAIModel(Reentrant):
-    """`serve` gives the endpoint for as long as the model is entered."""
-
-    def __init__(
-        self,
-        serve: Callable[[], AbstractAsyncContextManager[Endpoint]],
-        settings: Settings,
-        *,
-        ollama: bool = False,
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, settings: Settings, *, ollama: bool = False) -> None:
         super().__init__()
-        self._serve = serve
+        self._endpoint = endpoint
         self._settings = settings
         self._gathering = Gathering()
         self._ask_traits = ollama_traits if ollama else compatible_traits
         self._traits, self._traits_final = OLLAMA_UNASKED if ollama else Traits(), False
 
     async def _open(self, stack: AsyncExitStack) -> None:
-        self._endpoint = endpoint = await stack.enter_async_context(self._serve())
+        endpoint = self._endpoint
         self._url = endpoint.at("chat/completions")
         self._proxy = endpoint.proxy()  # once: aiohttp's `trust_env` costs a thread per request
         headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
