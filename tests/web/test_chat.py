@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from inkset import Finish, InksetError, Metadata, Page, Starter, Usage
+from inkset import Finish, InksetError, Metadata, Pacing, Page, Starter, Usage
 from inkset.testing import Pause
 from tests.support.agents import Script
 from tests.support.browser import SAVED
@@ -25,7 +25,7 @@ def test_an_answer_streams_and_then_says_how_it_ended(chat):
     reader.sees(SAVED)
     facts = [SAVED, "m-1", "1,200 in, 34 out", "Cut off at the token limit"]
     expect(reader.turns.locator(".facts > span")).to_have_text(facts)
-    expect(reader.page.locator("#announcer")).to_have_text(f"{SAVED}. Use **fresh yeast**.")
+    expect(reader.page.locator("#announcer")).to_have_text(f"{SAVED}. Use fresh yeast.")
     expect(reader.page).to_have_title("hi · Inkset")
 
 
@@ -202,6 +202,17 @@ def test_the_event_log_counts_paced_events_and_leaves_the_chat_alone(chat):
     reader.ask("hi")
     expect(reader.page.locator("#counts")).to_contain_text("turn_ended 2")
     assert rows.filter(has_text="text_delta").count() == deltas + 1
+
+
+def test_the_pacing_switch_brings_back_the_apps_own_pacing(chat):
+    at_once = Pacing(min_characters=200, max_characters=200)
+    reader = chat(Script(hi=["word " * 40]), page=Page(pacing=at_once, event_log=True))
+    for checked in (False, True):
+        reader.page.get_by_role("switch").click()
+        expect(reader.page.get_by_role("switch")).to_be_checked(checked=checked)
+    reader.ask("hi")
+    expect(reader.page.locator("#counts")).to_contain_text("turn_ended 1")
+    expect(reader.page.locator("#counts")).to_contain_text("text_delta 1")
 
 
 def test_nothing_comes_from_another_host_without_a_click(visit, serve):

@@ -11,7 +11,6 @@ from inkset.conversation.attachments import MAX_ATTACHMENT_BYTES
 from inkset.conversation.backend import Attachment
 from inkset.conversation.errors import InksetError
 from inkset.conversation.turns import Turn
-from inkset.display.pacer import Pacing
 from inkset.web.painter import Painter
 
 # fmt: off
@@ -70,7 +69,7 @@ class Actions:
             case "log":
                 self._painter.show_log(bool(value))
             case "pace":
-                self._painter.pace(Pacing() if value else None)
+                self._painter.switch_pacing(bool(value))
             case _:
                 return await self._do_to(self._turn(action.turn), action.do, value)
         return ""

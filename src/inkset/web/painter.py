@@ -10,10 +10,8 @@ from inkset.client.conversation_list import ConversationList
 from inkset.client.view_model import ChatViewModel
 from inkset.conversation import events as e
 from inkset.conversation.reducer import Change
-from inkset.conversation.turns import Turn
-from inkset.display import labels
+from inkset.conversation.tick import TICK_SECONDS
 from inkset.display.pacer import Pacing
-from inkset.display.scheduler import RENDER_SECONDS
 from inkset.display.timing import RenderLoop
 from inkset.web import surroundings
 from inkset.web.event_log import LOG_SECONDS, EventLog
@@ -24,10 +22,9 @@ from inkset.web.transcript import Changed, Transcript
 
 Mark = Literal["turns", "surroundings", "list", "log", "news"] | tuple[str, str | None]
 """What is out of date. A pair is a turn, and one of its parts or None."""
-_LONGEST_ANNOUNCEMENT = 600
 _MOST_NEWS = 16
-# Ticks between two frames would never be seen, and each wakes the server.
-_PACE_SECONDS = 1.1 * RENDER_SECONDS
+# The pacer steps as each commit arrives. Steps between two frames would never be seen.
+_PACE_SECONDS = 1.1 * TICK_SECONDS
 
 
 class Painter:
@@ -46,7 +43,8 @@ class Painter:
         self._painted = asyncio.Event()
         self._renders: RenderLoop[Mark] = RenderLoop(self._fall_due)
         self._log_renders: RenderLoop[Mark] = RenderLoop(self._fall_due, LOG_SECONDS)
-        self.pace(chat.session.default_pacing if page.pacing is UNSET else page.pacing)
+        self._pacing = chat.session.default_pacing if page.pacing is UNSET else page.pacing
+        self.pace(self._pacing)
         chat.applied.listen(self._on_applied)
         chat.changed.listen(self._on_changed)
 
@@ -82,6 +80,9 @@ class Painter:
         if open:
             self._log_renders.mark("log")
 
+    def switch_pacing(self, on: bool) -> None:
+        self.pace((self._pacing or Pacing()) if on else None)
+
     def pace(self, pacing: Pacing | None) -> None:
         self._chat.session.set_pacing(pacing and pacing.coarsened(_PACE_SECONDS))
         switch = '<button role="switch" data-do="pace" aria-checked="{}">Pacing</button>'
@@ -110,7 +111,7 @@ class Painter:
         if isinstance(event, e.EngineEvent | e.Custom):
             self.mark("surroundings" if isinstance(event, e.Custom) else "turns")
         if isinstance(event, e.TurnEnded | e.TurnPaused):
-            self.tell(("announce", _announcement(turn)))
+            self.tell(("announce", surroundings.announcement(turn)))
 
     async def _draw(self, due: dict[Mark, None]) -> list[Patch]:
         news: list[Patch] = []
@@ -145,7 +146,3 @@ class Painter:
             *fill("meter", surroundings.meter(chat)),
             *fill("stop", surroundings.stop(chat)),
         ]
-
-
-def _announcement(turn: Turn) -> str:
-    return f"{labels.turn_status(turn).text}. {turn.answer.text[:_LONGEST_ANNOUNCEMENT]}"
