@@ -21,6 +21,7 @@ from bench.report import Figure, print_table
 from bench.shapes import answer
 from bench.tabs import Tab, chromium, new_tab
 from inkset import new_id
+from inkset.conversation.tick import TICK_SECONDS
 from inkset.engine.importing import Imported
 from inkset.testing import connect
 
@@ -103,6 +104,30 @@ def one_answer(browser, name: str, server: servers.Server) -> Cost:
         return Cost(first_load, *(now - then for now, then in zip(meters(), before, strict=True)))
 
 
+_BARE_PAGE = '<body style="font: 16px/1.6 Inter, system-ui; width: 46rem; white-space: pre-line">'
+_APPEND = """async ([text, frames, milliseconds]) => {
+  const size = Math.ceil(text.length / frames);
+  let node;
+  for (let frame = 0; frame * size < text.length; frame++) {
+    if (frame % 30 === 0) {
+      node = document.body.appendChild(document.createElement("p")).appendChild(new Text());
+    }
+    node.appendData(text.substr(frame * size, size));
+    scrollTo(0, 1e9);
+    await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  }
+}"""
+
+
+def bare_page_seconds() -> float:
+    """The floor: the same text, appended as often and followed, with no socket and no Markdown."""
+    with chromium() as browser, new_tab(browser) as tab:
+        tab.page.set_content(_BARE_PAGE)
+        before, frames = tab.main_thread_seconds(), DELTAS / RATE / TICK_SECONDS
+        tab.page.evaluate(_APPEND, [text_of(DELTAS), frames, TICK_SECONDS * 1000])
+        return tab.main_thread_seconds() - before
+
+
 def answers(provider: servers.Server) -> Iterator[Figure]:
     costs = {}
     for name in SELECTORS:
@@ -119,6 +144,8 @@ def answers(provider: servers.Server) -> Iterator[Figure]:
         for peer, theirs in costs.items():
             mine, other = getattr(ours, field), getattr(theirs, field)
             yield Figure(what, unit, mine, peer, other, better=goals.get(peer))
+    floor = ("A bare page", bare_page_seconds())
+    yield Figure("Browser CPU for that answer", "s", ours.main_thread_seconds, *floor)
     yield Figure("Bytes sent for that answer", "KB", ours.kilobytes, "Our budget", 100, within=1)
     yield Figure("First load", "KB", ours.load_kilobytes, "Our budget", 60, within=1)
 

@@ -24,9 +24,9 @@ class ConversationList(Observable):
         self.query = query
         return await self.refresh()
 
-    async def refresh(self) -> bool:
+    async def refresh(self, at_least: int = 0) -> bool:
         """It stays as long as it was, so that a reader far down it keeps their place."""
-        return await self._attempt(self._refresh())
+        return await self._attempt(self._refresh(at_least))
 
     async def load_more(self) -> bool:
         return self.more and await self._attempt(self._load_more())
@@ -39,10 +39,10 @@ class ConversationList(Observable):
     async def delete(self, conversation: str) -> bool:
         return await self._attempt(self._backend.delete(conversation)) and await self.refresh()
 
-    async def _refresh(self) -> None:
+    async def _refresh(self, at_least: int) -> None:
         async with self._loading:
             held = len(self.items) if self.query == self._loaded_query else 0
-            await self._load(self.query, [], None, held)
+            await self._load(self.query, [], None, max(held, at_least))
 
     async def _load_more(self) -> None:
         async with self._loading:

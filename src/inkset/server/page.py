@@ -28,6 +28,7 @@ def page_routes(page: Page, *, tokens: bool) -> list[BaseRoute]:
             checked_id(query["turn"], "turn") if query.get("turn") else "",
             whole_number(query.get("shown"), "`shown`") or 0,
             query.get("q", ""),
+            whole_number(query.get("listed"), "`listed`") or 0,
             account.user,
             tokens,
             account.engine.limits.attachments,

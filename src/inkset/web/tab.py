@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
+from itertools import chain, repeat
 from typing import NamedTuple, NoReturn
 
 import msgspec
@@ -29,6 +30,7 @@ class Visit(NamedTuple):
     turn: str = ""  # one on the branch to show
     shown: int = 0  # how many turns the tab had, before it lost its socket
     query: str = ""  # in its search box
+    listed: int = 0  # how many conversations its list had
     user: str = ""
     by_token: bool = False
     most_files: int = 10
@@ -85,10 +87,10 @@ class Tab:
     async def _send(self, patches: list[Patch]) -> None:
         await self._send_text(_encode(patches).decode())
 
-    async def _keep_list(self, painter: Painter) -> NoReturn:
-        while True:
+    async def _keep_list(self, painter: Painter) -> None:
+        for at_least in chain([self._visit.listed], repeat(0)):
             self._list_is_stale.clear()
-            await self._listing.refresh()
+            await self._listing.refresh(at_least)
             painter.mark("list")
             await self._list_is_stale.wait()
 

@@ -53,7 +53,12 @@ class Visit {
   }
 
   address() {
-    const query = { turn: this.turn, shown: byId("turns").children.length, q: byId("search").value };
+    const query = {
+      turn: this.turn,
+      shown: byId("turns").children.length,
+      q: byId("search").value,
+      listed: byId("conversations").querySelectorAll("a").length,
+    };
     return new URL(`page/socket/${this.id}?${new URLSearchParams(query)}`, document.baseURI);
   }
 
