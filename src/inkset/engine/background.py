@@ -26,17 +26,18 @@ async def running(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
 
 
 def repeating(
-    work: Callable[[], Awaitable[None]], seconds: float
+    work: Callable[[], Awaitable[float | None]], seconds: float
 ) -> AbstractAsyncContextManager[None]:
+    """The work may return another number of seconds to wait."""
     return running(_repeat(work, seconds))
 
 
-async def _repeat(work: Callable[[], Awaitable[None]], seconds: float) -> None:
+async def _repeat(work: Callable[[], Awaitable[float | None]], seconds: float) -> None:
     failing, clock = None, asyncio.get_running_loop().time
     while True:
         await asyncio.sleep(next_tick(now := clock(), seconds) - now)  # so all share one wake-up
         try:
-            await work()
+            seconds = await work() or seconds
             failing = None
         except Exception as error:
             if failing != str(error):  # a store that stays down is reported once

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import time
+from collections.abc import Collection
 from functools import partial
 
 from inkset.conversation.backend import Batch
 from inkset.conversation.errors import Error, InksetError
+from inkset.conversation.tick import TICK_SECONDS
 from inkset.conversation.turns import Turn
 from inkset.engine.commit import Commit
 from inkset.engine.feed import Feed
@@ -35,13 +37,18 @@ class Upkeep:
         self._unfoldable: set[int] = set()
         self._folding = asyncio.Lock()
 
-    async def follow_others(self) -> None:
-        """Pass on what other processes committed, and cancel the runs that they ended."""
+    async def follow_others(self) -> float | None:
+        """Once another process has been seen to write, this asks to be called at every tick."""
         changed = await self._store.changed_elsewhere()
         if self._missed_changes:
             changed = None
         if changed is not None and not changed:
-            return
+            return None
+        await self._pass_on(changed)
+        return TICK_SECONDS
+
+    async def _pass_on(self, changed: Collection[str] | None) -> None:
+        """Publish what others committed, and cancel the runs that they ended."""
         tokens, positions = self._runs.tokens(), dict(self._feed.positions)
         keys = [
             key

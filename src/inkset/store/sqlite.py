@@ -4,7 +4,6 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -49,11 +48,6 @@ def _failure(error: Exception) -> InksetError:
     return InksetError(code, f"The store failed: {error}. {advice}")
 
 
-@lru_cache(maxsize=512)
-def _translate(sql: str) -> str:
-    return sql.replace("= ANY(?)", "IN (SELECT value FROM json_each(?))")
-
-
 def has_deleted(db: Connection) -> bool:
     """Whether `erase_deleted` has work to do."""
     return bool(db.run("SELECT 1 FROM erasing"))
@@ -73,8 +67,14 @@ class SqliteConnection:
         self._execute("PRAGMA temp_store = MEMORY")
 
     def run(self, sql: str, *values: Any) -> list[Row]:
+        lists = [value for value in values if isinstance(value, list)]
+        if not lists:
+            return self._execute(sql, values)
+        if all(len(each) == 1 for each in lists):  # which needs no temporary tables
+            bound = [v[0] if isinstance(v, list) else v for v in values]
+            return self._execute(sql.replace("= ANY(?)", "= ?"), bound)
         bound = [msgspec.json.encode(v).decode() if isinstance(v, list) else v for v in values]
-        return self._execute(_translate(sql), bound)
+        return self._execute(sql.replace("= ANY(?)", "IN (SELECT value FROM json_each(?))"), bound)
 
     def insert(self, table: str, rows: Sequence[Row]) -> None:
         # Each step of `executemany` would give up the GIL, and wait to get it back.
@@ -171,6 +171,7 @@ class Sqlite:
                     migrate(db, _SPELLING, self.description)
                 db.run("PRAGMA journal_mode = WAL")
                 self._owners.acquire()
+                self._data_version = db.data_version()
         except (OSError, sqlite3.Error, InksetError) as error:
             self.close()
             code = error.code if isinstance(error, InksetError) else "store_failed"
