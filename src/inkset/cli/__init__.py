@@ -27,7 +27,8 @@ for order, (path, summary) in enumerate(_COMMANDS.items()):
 
 def main() -> None:
     # Streams make many objects and few cycles, and Python's default would walk them often.
-    gc.set_threshold(50_000)
+    # The young are still walked in small lots, since every stream waits meanwhile.
+    gc.set_threshold(5_000, 100)
     try:
         commands()
     except InksetError as error:

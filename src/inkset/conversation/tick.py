@@ -1,5 +1,9 @@
 """The beat on which deltas are committed, and so on which anyone can see them."""
 
+import asyncio
+from collections.abc import Callable
+from contextvars import ContextVar
+
 # A little over the 50 ms between two renders, so that a render never has to wait for its time:
 # text is read, committed and drawn in one wake-up, which costs much less than two.
 TICK_SECONDS = 0.053
@@ -10,3 +14,33 @@ def next_tick(now: float, seconds: float = TICK_SECONDS) -> float:
     period = round(seconds / TICK_SECONDS) * TICK_SECONDS
     # A loop rounds its timers, so `now` may be just short of the tick that has rung.
     return ((now + 0.001) // period + 1) * period
+
+
+class Beat:
+    """Ticks, `offset` seconds after the usual ones. It is silent until somebody asks for one."""
+
+    def __init__(self, offset: float, commit: Callable[[], None]) -> None:
+        self._offset = offset
+        self._commit = commit
+        self._releases: list[Callable[[], None]] = []
+        self._asked = False
+
+    def ask(self, release: Callable[[], None] | None = None) -> None:
+        """Ask for the next tick. What `release` then lets a socket bring is in that commit."""
+        if release:
+            self._releases.append(release)
+        if not self._asked:
+            self._asked, loop = True, asyncio.get_running_loop()
+            loop.call_at(next_tick(loop.time() - self._offset) + self._offset, self._ring)
+
+    def _ring(self) -> None:
+        releases, self._releases, self._asked = self._releases, [], False
+        for release in releases:
+            release()
+        # Three turns of the loop: to poll the sockets, to run the tasks that they wake, to commit.
+        soon = asyncio.get_running_loop().call_soon
+        soon(soon, soon, self._commit)
+
+
+current_beat: ContextVar[Beat | None] = ContextVar("current_beat", default=None)
+"""In an agent's task, the beat on which its deltas are committed."""

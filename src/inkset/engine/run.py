@@ -9,10 +9,12 @@ import msgspec
 from inkset.conversation import events as e
 from inkset.conversation.agent import Agent, Request
 from inkset.conversation.errors import InksetError
+from inkset.conversation.tick import current_beat
 from inkset.engine.approvals import Approvals
 from inkset.engine.commit import Commit, Lease
 from inkset.engine.limits import Limits
 from inkset.engine.outbox import Outbox
+from inkset.engine.shifts import Shift
 from inkset.engine.writer import Writer
 from inkset.store import blobs, conversations
 from inkset.telemetry import TurnTrace
@@ -37,10 +39,11 @@ class Run:
             self.task.cancel()
 
     async def call(self, agent: Agent, request: Request) -> None:
-        with TurnTrace(agent, request) as self.trace:
-            await self._call(agent, request)
+        with TurnTrace(agent, request) as self.trace, self._writer.shifts.joined() as shift:
+            current_beat.set(shift.beat)
+            await self._call(agent, request, shift)
 
-    async def _call(self, agent: Agent, request: Request) -> None:
+    async def _call(self, agent: Agent, request: Request, shift: Shift) -> None:
         stream = agent(request)
         if not isinstance(stream, AsyncIterator):
             if inspect.iscoroutine(stream):
@@ -50,14 +53,14 @@ class Run:
         self.outbox.size = sum(len(part.text) for part in request.answer.parts)
         self.approvals.resume(request.answer)
         try:
-            await self._drain(stream)
+            await self._drain(stream, shift)
         finally:
             if close := getattr(stream, "aclose", None):
                 await close()
 
-    async def _drain(self, stream: AsyncIterator[e.Event | str]) -> None:
+    async def _drain(self, stream: AsyncIterator[e.Event | str], shift: Shift) -> None:
         outbox, writer = self.outbox, self._writer
-        add_delta, waiting = outbox.add_delta, writer.waiting
+        add_delta, waiting = outbox.add_delta, shift.waiting
         limit = self._limits.answer_characters
         pause_at = min(outbox.size + _BURST, limit)
         unseen: set[type] = {str, e.TextDelta, e.ReasoningDelta}
@@ -76,7 +79,7 @@ class Run:
                 unseen.discard(type(item))
                 writer.at_once(outbox)
             elif outbox not in waiting:
-                writer.on_tick(outbox)
+                shift.on_tick(outbox)
             if outbox.size > pause_at:
                 if outbox.size > limit:
                     message = f"The answer passed the limit of {limit:,} characters."

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from inkset.conversation.errors import InksetError
-from inkset.conversation.tick import TICK_SECONDS, next_tick
 from inkset.engine.commit import Commit
 from inkset.engine.outbox import Outbox
+from inkset.engine.shifts import SHIFT_TURNS, Shift, Shifts
 from inkset.store import log
 from inkset.store.database import Connection, Mode
 from inkset.store.store import Store
 
 T = TypeVar("T")
 _ROW_WEIGHT = 2000  # characters that take as long to write as one more row
-_LIGHT = 32 * _ROW_WEIGHT  # about half a millisecond, for which the event loop can wait
+_LIGHT = (SHIFT_TURNS + 8) * _ROW_WEIGHT  # a millisecond or two, for which the loop can wait
 
 
 class Outcomes(Protocol):
@@ -37,28 +37,10 @@ class Writer:
         self._steps: list[_Step] = []
         self._urgent: set[Outbox] = set()
         self._wake = asyncio.Event()
-        self._timer: asyncio.Handle | None = None
-        self._ticked = False
-        self._last_tick = 0.0
-        self.waiting: set[Outbox] = set()
-
-    def on_tick(self, outbox: Outbox) -> None:
-        self.waiting.add(outbox)
-        if self._timer is None:
-            loop = asyncio.get_running_loop()
-            coming = next_tick(loop.time())
-            # A tick that went unused can still be had, but a run's opening can wait for its text.
-            if outbox.taken and coming - self._last_tick > 1.5 * TICK_SECONDS:
-                self._last_tick = coming - TICK_SECONDS
-                self._timer = loop.call_soon(self._tick)
-            else:
-                self._last_tick = coming
-                # In two steps, so that the loop first reads what was gathered for this tick.
-                self._timer = loop.call_at(coming, loop.call_later, 0.001, self._tick)
+        self.shifts = Shifts(self._tick)
 
     def at_once(self, outbox: Outbox) -> None:
         """Commit an outbox now, ahead of any step that is submitted after this."""
-        self.waiting.discard(outbox)
         self._urgent.add(outbox)
         self._wake.set()
 
@@ -79,10 +61,6 @@ class Writer:
         while True:
             await self._wake.wait()
             self._wake.clear()
-            if self._ticked:
-                self._timer, self._ticked = None, False
-                self._urgent |= self.waiting
-                self.waiting.clear()
             weight = sum([each.size - each.taken + _ROW_WEIGHT for each in self._urgent])
             outputs = {outbox: taken for outbox in self._urgent if (taken := outbox.take()).events}
             steps, self._steps = self._steps, []
@@ -90,9 +68,11 @@ class Writer:
             if outputs or steps:
                 await self._commit(outputs, steps, weight)
 
-    def _tick(self) -> None:
-        self._ticked = True
-        self._wake.set()
+    def _tick(self, shift: Shift) -> None:
+        if shift.waiting:
+            self._urgent |= shift.waiting
+            shift.waiting.clear()
+            self._wake.set()
 
     async def _commit(
         self, outputs: dict[Outbox, log.Output], steps: list[_Step], weight: int

@@ -19,7 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Location = str | os.PathLike[str]
 # Only a write on the thread may empty the WAL, which waits for the disk.
-_WRITES_PER_CHECKPOINT = 100
+_PAGES_PER_CHECKPOINT = 1000
 
 
 def database_at(location: Location) -> Database:
@@ -52,7 +52,7 @@ class Store:
         self._writing = Worker("inkset-write")
         self._reading = ThreadPoolExecutor(3, "inkset-read")
         self._readers: dict[int, Connection] = {}
-        self._instant_writes = 0
+        self._instant_pages = 0
 
     @classmethod
     @asynccontextmanager
@@ -94,11 +94,11 @@ class Store:
             with self._writer.transaction(mode, conversations):
                 return change(self._writer)
 
-        if mode == "instant" and self._at_hand and self._instant_writes < _WRITES_PER_CHECKPOINT:
-            self._instant_writes += 1
+        if mode == "instant" and self._at_hand and self._instant_pages < _PAGES_PER_CHECKPOINT:
+            self._instant_pages += len(conversations) + 2
             with _unless_busy():
                 return run(mode)
-        self._instant_writes = 0
+        self._instant_pages = 0
         return await self._writing.submit(partial(run, "write" if mode == "instant" else mode))
 
     async def changed_elsewhere(self) -> Collection[str] | None:

@@ -4,7 +4,6 @@ Its text could not be shown any sooner, and one read of several deltas costs lit
 read of one. Meanwhile the socket has a high low-water mark, so that the kernel wakes nobody.
 """
 
-import asyncio
 import socket
 import sys
 from contextlib import suppress
@@ -12,62 +11,43 @@ from math import inf
 
 from aiohttp import ClientResponse
 
-from inkset.conversation.tick import TICK_SECONDS, next_tick
+from inkset.conversation.tick import TICK_SECONDS, current_beat
 
 SHORT_SECONDS = 4 * TICK_SECONDS  # a stream that ends sooner is never kept waiting
-_LONGEST_GAP = 1.2 * TICK_SECONDS  # a slower stream has nothing to gather
+_LONGEST_GAP = 1.5 * TICK_SECONDS  # a slower stream has nothing to gather
 _FLOOD_BYTES = 16 * 1024  # this much is read at once
 
 
 class Gathering:
-    """The streams that wait for the coming tick."""
+    """Of one response. Close it before the response."""
 
-    def __init__(self) -> None:
-        self._held: set[Inflow] = set()
-
-    def hold(self, inflow: "Inflow") -> None:
-        if not self._held:
-            loop = asyncio.get_running_loop()
-            loop.call_at(next_tick(loop.time()), self._release)
-        self._held.add(inflow)
-        inflow.wake_at(_FLOOD_BYTES)
-
-    def _release(self) -> None:
-        held, self._held = self._held, set()
-        for inflow in held:
-            inflow.wake_at(1)
-
-
-class Inflow:
-    """One response's socket. Close it before the response."""
-
-    def __init__(self, response: ClientResponse, gathering: Gathering) -> None:
+    def __init__(self, response: ClientResponse) -> None:
         self._response = response
-        self._gathering = gathering
+        self._beat = current_beat.get()
         self._socket: socket.socket | None = None
         self._first_read = inf
         self._last_read = -inf
 
     def after_read(self, size: int, now: float) -> None:
         gap, self._last_read = now - self._last_read, now
-        if gap > _LONGEST_GAP or size >= _FLOOD_BYTES:
+        if gap > _LONGEST_GAP or size >= _FLOOD_BYTES or self._beat is None:
             return
-        if self._socket is None:
-            self._first_read = min(self._first_read, now)
-            if now - self._first_read < SHORT_SECONDS:
-                return
+        self._first_read = min(self._first_read, now)
+        if self._socket is None and now - self._first_read > SHORT_SECONDS:
             self._socket = _socket_of(self._response)
-        self._gathering.hold(self)
-
-    def wake_at(self, size: int) -> None:
         if self._socket:
-            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, size)
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, _FLOOD_BYTES)
+            self._beat.ask(self._release)
 
     def close(self) -> None:
         if self._socket:
-            self.wake_at(1)
+            self._release()
             self._socket.close()
             self._socket = None
+
+    def _release(self) -> None:
+        if self._socket:
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, 1)
 
 
 def _socket_of(response: ClientResponse) -> socket.socket | None:

@@ -16,7 +16,7 @@ from yarl import URL
 from inkset.agents.model import Context, ContextOverflow, Settings, Traits
 from inkset.agents.openai import failures
 from inkset.agents.openai.endpoint import Endpoint
-from inkset.agents.openai.gathering import Gathering, Inflow
+from inkset.agents.openai.gathering import Gathering
 from inkset.agents.openai.reader import StreamReader
 from inkset.agents.openai.request import request_body
 from inkset.agents.openai.traits import OLLAMA_UNASKED, compatible_traits, ollama_traits
@@ -46,7 +46,6 @@ class OpenAIModel(Reentrant):
         super().__init__()
         self._endpoint = endpoint
         self._settings = settings
-        self._gathering = Gathering()
         self._ask_traits = ollama_traits if ollama else compatible_traits
         self._traits, self._traits_final = OLLAMA_UNASKED if ollama else Traits(), False
 
@@ -88,7 +87,7 @@ class OpenAIModel(Reentrant):
                 expire = partial(response.content.set_exception, TimeoutError())
                 watchdog = Watchdog(deadline, silence, expire)
                 read, feed = response.content.readany, reader.feed
-                inflow = Inflow(response, self._gathering)
+                gathering = Gathering(response)
                 try:
                     if attempt:
                         yield Status("")
@@ -97,7 +96,7 @@ class OpenAIModel(Reentrant):
                             heard, watchdog.deadline = True, inf  # a slow consumer is no silence
                             for event in events:
                                 yield event
-                            inflow.after_read(len(piece), now := monotonic())
+                            gathering.after_read(len(piece), now := monotonic())
                             watchdog.deadline = now + silence
                         if reader.finish or reader.done:
                             if reader.error:
@@ -112,7 +111,7 @@ class OpenAIModel(Reentrant):
                     if not (heard or last or reader.finish or reader.done):
                         raise _Passing(broken) from None
                 finally:
-                    inflow.close()
+                    gathering.close()
                     watchdog.cancel()
                     response.close()  # at the body's end its connection has gone back to the pool
             except _Passing as passing:
