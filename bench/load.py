@@ -148,13 +148,31 @@ def first_delta_ms(servers: list[Server], route: str, in_a_row: int) -> list[flo
 
 
 def delay_p99_ms(server: Server, route: str, streams: int, rate: int, seconds: int) -> float:
-    """From the provider's sending of a delta to its arrival."""
+    """From the provider's sending of a delta to its arrival, while all the streams are open.
+
+    Clients join over one answer's time, and each asks again when its answer ends. So for the next
+    `seconds` there are `streams` of them, with turns starting and ending throughout.
+    """
     count = rate * seconds
-    delays = [
-        when - float(sent)
-        for arrivals in together(server, route, f"{count} {rate} clock", streams, seconds / 2)
+    prompt = f"{count} {rate} clock"
+
+    async def twice(http, delay):
+        await asyncio.sleep(delay)
+        return await turn(http, route, prompt) + await turn(http, route, prompt)
+
+    async def run():
+        async with session(server) as http:
+            return await asyncio.gather(
+                *(twice(http, seconds * n / streams) for n in range(streams))
+            )
+
+    full = time.monotonic() + seconds
+    sent_and_arrived = [
+        (float(sent), when)
+        for arrivals in uvloop.run(run())
         for when, text in texts(route, arrivals)
         for sent in re.findall(r"@([\d.]+)@", text)
     ]
-    assert len(delays) == streams * count
+    assert len(sent_and_arrived) == 2 * streams * count
+    delays = [when - sent for sent, when in sent_and_arrived if full <= sent < full + seconds]
     return statistics.quantiles(delays, n=100)[-1] * 1000

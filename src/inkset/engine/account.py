@@ -52,7 +52,9 @@ class Account(Backend):
             else engine.runs.quota.refusal(self.user),
         )
         with engine.runs.quota.holding(self.user):
-            admitted = await self._submit(partial(admission.run, engine.life), key)
+            admitted = await self._submit(
+                partial(admission.run, engine.life), key, size=admission.size
+            )
         await asyncio.sleep(0)  # the model's request leaves first, and we reply while it thinks
         return admitted
 

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from math import inf
 
 from msgspec import UNSET, UnsetType
 
@@ -26,6 +27,12 @@ class Admission:
     seconds: float
     queue_length: int
     refusal: InksetError | None  # a limit, which applies only once the turn is known to be new
+
+    @property
+    def size(self) -> float:
+        """For the writer. A retry reads the attempt before it, and a prompt is also deflated."""
+        plain = self.parent is UNSET and not self.prompt.files
+        return 10 * len(self.prompt.message.text) if plain else inf
 
     def run(self, life: Life, commit: Commit) -> tuple[Turn, bool]:
         """The turn, and whether it is new."""

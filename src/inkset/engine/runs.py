@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from math import inf
 
 from inkset.conversation.agent import Agent, Capacity, capacity_of
 from inkset.conversation.errors import Error, InksetError
@@ -134,7 +135,8 @@ class Runs:
 
         run.outbox.finish()
         self.writer.at_once(run.outbox)
-        done = self.writer.submit(end, key)
+        size = inf if run.approvals.asked else len(state or b"")  # a pause reads the answer
+        done = self.writer.submit(end, key, size=size)
         done.add_done_callback(ended)
         return done
 

@@ -21,8 +21,9 @@ from inkset.store.turns import TurnRow
 from inkset.store.words import words_of
 
 logger = logging.getLogger("inkset.engine")
-_FOLDS_PER_COMMIT = 100
+_FOLDS_PER_COMMIT = 16  # every stream waits for that commit
 _TEXT_PER_COMMIT = 250_000
+_SAVING_COST = 50  # a character that is indexed, against one that is logged
 _UNSAVED = Error("store_failed", "The store failed while the answer was being saved.")
 Folded = tuple[TurnRow, records.Fold, list[str]]
 
@@ -103,7 +104,9 @@ class Upkeep:
             async with self._folding:
                 folds = await self._store.read(self._folds, user)
                 keys = (row.key for row, _, _ in folds)
-                await self._runs.writer.submit(partial(_save, folds), *keys, durable=False)
+                size = sum(_SAVING_COST * (fold.size + len(fold.record)) for _, fold, _ in folds)
+                save = partial(_save, folds)
+                await self._runs.writer.submit(save, *keys, durable=False, size=size)
 
     def _due(self, db: Connection, user: str | None, most: int) -> list[TurnRow]:
         rows = turns.to_fold(db, time.time(), user, most + len(self._unfoldable))

@@ -2,19 +2,22 @@
 
 import asyncio
 from collections.abc import Callable
+from math import inf
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from inkset.conversation.errors import InksetError
 from inkset.engine.commit import Commit
 from inkset.engine.outbox import Outbox
-from inkset.engine.shifts import SHIFT_TURNS, Shift, Shifts
+from inkset.engine.shifts import Shift, Shifts
 from inkset.store import log
 from inkset.store.database import Connection, Mode
 from inkset.store.store import Store
 
 T = TypeVar("T")
-_ROW_WEIGHT = 2000  # characters that take as long to write as one more row
-_LIGHT = (SHIFT_TURNS + 8) * _ROW_WEIGHT  # a millisecond or two, for which the loop can wait
+# Work is weighed in the characters that take as long to write.
+_ROW_WEIGHT = 2000
+_STEP_WEIGHT = 16 * _ROW_WEIGHT
+_LIGHT = 1000 * _ROW_WEIGHT  # a few milliseconds, for which the event loop can wait
 
 
 class Outcomes(Protocol):
@@ -27,6 +30,7 @@ class _Step(NamedTuple):
     keys: tuple[str, ...]
     run: Callable[[Commit], Any]
     durable: bool
+    size: float
     done: asyncio.Future[Any]
 
 
@@ -45,28 +49,32 @@ class Writer:
         self._wake.set()
 
     def submit(
-        self, run: Callable[[Commit], T], *keys: str, durable: bool = True
+        self, run: Callable[[Commit], T], *keys: str, durable: bool = True, size: float = inf
     ) -> asyncio.Future[T]:
-        """Run a step on these conversations, in order, even if nobody waits for its result."""
+        """Run a step on these conversations, in order, even if nobody waits for its result.
+
+        `size` is the characters that it writes, for a step of a few queries that read little.
+        """
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._steps.append(_Step(keys, run, durable, done))
+        self._steps.append(_Step(keys, run, durable, size, done))
         self._wake.set()
         return done
 
     async def caught_up(self) -> None:
         """Wait until all that was submitted, or is urgent, has committed and taken effect."""
-        await self.submit(lambda _: None, durable=False)
+        await self.submit(lambda _: None, durable=False, size=0)
 
     async def work(self) -> None:
         while True:
             await self._wake.wait()
             self._wake.clear()
-            weight = sum([each.size - each.taken + _ROW_WEIGHT for each in self._urgent])
+            weight: float = sum([each.size - each.taken + _ROW_WEIGHT for each in self._urgent])
             outputs = {outbox: taken for outbox in self._urgent if (taken := outbox.take()).events}
             steps, self._steps = self._steps, []
+            weight += sum([step.size + _STEP_WEIGHT for step in steps])
             self._urgent.clear()
             if outputs or steps:
-                await self._commit(outputs, steps, weight)
+                await self._commit(outputs, steps, light=weight <= _LIGHT)
 
     def _tick(self, shift: Shift) -> None:
         if shift.waiting:
@@ -75,18 +83,17 @@ class Writer:
             self._wake.set()
 
     async def _commit(
-        self, outputs: dict[Outbox, log.Output], steps: list[_Step], weight: int
+        self, outputs: dict[Outbox, log.Output], steps: list[_Step], *, light: bool
     ) -> None:
         def write(db: Connection) -> list[tuple[Commit, Any]]:
             appended = Commit(db, log.append_outputs(db, outputs.values()))
             return [(appended, None), *(_attempt(db, step) for step in steps)]
 
         mode: Mode = "durable" if any(step.durable for step in steps) else "write"
-        if not steps and weight <= _LIGHT:
-            mode = "instant"
         keys = {output.key for output in outputs.values()}.union(*(step.keys for step in steps))
         try:
-            commits, results = zip(*await self._store.write(write, mode, keys), strict=True)
+            written = await self._store.write(write, mode, keys, light=light)
+            commits, results = zip(*written, strict=True)
         except Exception as error:
             for outbox in outputs:
                 self._outcomes.lost(outbox, error)

@@ -5,12 +5,8 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
 Row = tuple[Any, ...]
-Mode = Literal["read", "glance", "instant", "write", "durable"]
-"""A read sees one moment. A write survives our death, and a durable one the machine's.
-
-A glance is a read, and an instant write a write, that waits for neither a lock nor a sync: it
-raises `store_busy` instead.
-"""
+Mode = Literal["read", "write", "durable"]
+"""A read sees one moment. A write survives our death, and a durable one the machine's."""
 
 
 class Connection(Protocol):
@@ -25,6 +21,9 @@ class Connection(Protocol):
         self, mode: Mode, conversations: Collection[str] = ()
     ) -> AbstractContextManager[None]:
         """A write has these conversations to itself, and other processes hear that they changed."""
+
+    def hurry(self, on: bool) -> None:
+        """In a hurry, a held lock is `store_busy` at once, and a commit does no housekeeping."""
 
     def index(self, document: int, words: Sequence[str]) -> None: ...
 
@@ -46,7 +45,7 @@ class Database(Protocol):
     description: str
     """Where it is, with no password."""
     embedded: bool
-    """Whether it is in this process, and so takes instant writes and tells of changes at once."""
+    """Whether it is in this process, and so can hurry, and tells of changes at once."""
     owner: str
     """This process's name, whose lock it holds from `open` to `close`."""
 

@@ -101,6 +101,9 @@ class PostgresConnection:
                 with suppress(InksetError):
                     self.run("ROLLBACK")
 
+    def hurry(self, on: bool) -> None:
+        """Every statement waits for the network."""
+
     def notices(self) -> list[str]:
         assert self._db
         with _explained():

@@ -25,12 +25,7 @@ _SPELLING = {
     ),
 }
 _BUSY_SECONDS = 10
-_PATIENT = (f"busy_timeout = {_BUSY_SECONDS * 1000}", "wal_autocheckpoint = 1000")
-_SETTINGS = {
-    "instant": ("synchronous = NORMAL", "busy_timeout = 0", "wal_autocheckpoint = 0"),
-    "write": ("synchronous = NORMAL", *_PATIENT),
-    "durable": ("synchronous = FULL", *_PATIENT),
-}
+PAGES_PER_CHECKPOINT = 1000
 _ROWS_PER_INSERT = 128
 _PAGES_PER_ERASURE = 250
 _ERRORS = {
@@ -62,7 +57,7 @@ class SqliteConnection:
             check_same_thread=False,
             cached_statements=256,
         )
-        self._mode: Mode | None = None
+        self._pragmas: dict[str, object] = {}
         # Or each commit of many turns would spill its statement journal into a temporary file.
         self._execute("PRAGMA temp_store = MEMORY")
 
@@ -86,14 +81,18 @@ class SqliteConnection:
     @contextmanager
     def transaction(self, mode: Mode, conversations: Collection[str] = ()) -> Iterator[None]:
         if mode != "read":
-            self._set_mode("instant" if mode == "glance" else mode)
-        self._execute("BEGIN" if mode in ("read", "glance") else "BEGIN IMMEDIATE")
+            self._set("synchronous", "FULL" if mode == "durable" else "NORMAL")
+        self._execute("BEGIN" if mode == "read" else "BEGIN IMMEDIATE")
         try:
             yield
             self._execute("COMMIT")
         finally:
             if self._db.in_transaction:
                 self._execute("ROLLBACK")
+
+    def hurry(self, on: bool) -> None:
+        self._set("busy_timeout", 0 if on else _BUSY_SECONDS * 1000)
+        self._set("wal_autocheckpoint", 0 if on else PAGES_PER_CHECKPOINT)
 
     def index(self, document: int, words: Sequence[str]) -> None:
         self.run("REPLACE INTO search (rowid, words) VALUES (?, ?)", document, " ".join(words))
@@ -118,25 +117,23 @@ class SqliteConnection:
             merged = self._db.total_changes - before < 2  # FTS5's sign of no work
             self.run("UPDATE erasing SET pages = ?", 0 if merged else _PAGES_PER_ERASURE)
         # The WAL has old copies of pages. A reader, such as a backup, must not hold up the writer.
-        self._set_mode("instant")
+        self.hurry(True)
         [(busy, _, _)] = self._execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.hurry(False)
         if not busy:
             with self.transaction("write"):
                 self.run("DELETE FROM erasing WHERE pages = 0")
 
     def data_version(self) -> list[Row]:
-        self._set_mode("instant")
         return self._execute("PRAGMA data_version")
 
     def close(self) -> None:
         self._db.close()
 
-    def _set_mode(self, mode: Mode) -> None:
-        if mode != self._mode:
-            self._mode = None
-            for setting in _SETTINGS[mode]:
-                self._execute(f"PRAGMA {setting}")
-            self._mode = mode
+    def _set(self, pragma: str, value: object) -> None:
+        if self._pragmas.get(pragma) != value:
+            self._execute(f"PRAGMA {pragma} = {value}")
+            self._pragmas[pragma] = value
 
     def _execute(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         try:

@@ -1,25 +1,22 @@
-"""A database off the event loop: one thread that writes, and a few that read."""
+"""A database for an event loop: whatever is long or has to wait runs on a thread."""
 
 import asyncio
 import os
 import threading
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
-from functools import partial
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
 from inkset.conversation.errors import InksetError, missing_extra
 from inkset.store.database import Connection, Database, Mode
-from inkset.store.sqlite import Sqlite, has_deleted
+from inkset.store.sqlite import PAGES_PER_CHECKPOINT, Sqlite, has_deleted
 from inkset.store.worker import Worker
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Location = str | os.PathLike[str]
-# Only a write on the thread may empty the WAL, which waits for the disk.
-_PAGES_PER_CHECKPOINT = 1000
 
 
 def database_at(location: Location) -> Database:
@@ -52,7 +49,7 @@ class Store:
         self._writing = Worker("inkset-write")
         self._reading = ThreadPoolExecutor(3, "inkset-read")
         self._readers: dict[int, Connection] = {}
-        self._instant_pages = 0
+        self._pages = 0  # about how many were written since a commit could empty the WAL
 
     @classmethod
     @asynccontextmanager
@@ -80,39 +77,59 @@ class Store:
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A read of a few small rows, which costs less than the trip to a thread."""
-        if self._at_hand:
-            with _unless_busy(), self._writer.transaction("glance"):
+        if self._borrow():
+            with _unless_busy(), self._writer.transaction("read"):
                 return query(self._writer, *args, **kwargs)
         return await self.read(query, *args, **kwargs)
 
     async def write(
-        self, change: Callable[[Connection], T], mode: Mode, conversations: Collection[str] = ()
+        self,
+        change: Callable[[Connection], T],
+        mode: Mode,
+        conversations: Collection[str] = (),
+        *,
+        light: bool = False,
     ) -> T:
-        """A small write may be `instant`: then, if it can, it saves the trip to the thread."""
+        """A `light` change runs on the loop if it can: a thread waits for the GIL at each query."""
 
-        def run(mode: Mode) -> T:
+        def run() -> T:
             with self._writer.transaction(mode, conversations):
                 return change(self._writer)
 
-        if mode == "instant" and self._at_hand and self._instant_pages < _PAGES_PER_CHECKPOINT:
-            self._instant_pages += len(conversations) + 2
+        if light and self._borrow():
+            self._pages += len(conversations) + 2
             with _unless_busy():
-                return run(mode)
-        self._instant_pages = 0
-        return await self._writing.submit(partial(run, "write" if mode == "instant" else mode))
+                if mode == "write" and self._pages < PAGES_PER_CHECKPOINT:
+                    return run()
+                with ExitStack() as transaction:
+                    transaction.enter_context(self._writer.transaction(mode))
+                    result = change(self._writer)
+                    commit = transaction.pop_all().close
+                self._pages = 0
+                await self._on_thread(commit)  # which waits for the disk
+                return result
+        return await self._on_thread(run)
 
     async def changed_elsewhere(self) -> Collection[str] | None:
         ask = self.database.changed_elsewhere
-        return ask() if self._at_hand else await self._writing.submit(ask)
+        return ask() if self._borrow() else await self._on_thread(ask)
 
     async def erase_deleted(self) -> None:
         if self.database.embedded and await self.glance(has_deleted):
-            await self._writing.submit(self._writer.erase_deleted)
+            await self._on_thread(self._writer.erase_deleted)
 
-    @property
-    def _at_hand(self) -> bool:
-        """Whether the event loop may use the writer's connection itself."""
-        return self.database.embedded and not self._writing.unfinished
+    def _borrow(self) -> bool:
+        """Take the writer's connection for the loop, until its next `await`, if it is free."""
+        if free := self.database.embedded and not self._writing.unfinished:
+            self._writer.hurry(True)
+        return free
+
+    def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        def patiently() -> T:
+            self._writer.hurry(False)
+            return work()
+
+        return self._writing.submit(patiently)
 
     def _close(self) -> None:
         self._reading.shutdown()
