@@ -16,6 +16,7 @@ State = Literal["queued", "running", "waiting", Ending]
 UNDER_WAY = ("running", "waiting")
 ENDINGS = ("completed", "stopped", "canceled", "failed")
 IN_CONTEXT = ("completed", "stopped")
+_ID = re.compile("[0-9a-fA-F]{32}")
 
 
 def new_id() -> str:
@@ -24,7 +25,7 @@ def new_id() -> str:
 
 def checked_id(value: str, of: str = "conversation") -> str:
     """An id in its one spelling, lower case."""
-    if not re.fullmatch(r"[0-9a-fA-F]{32}", value):
+    if not _ID.fullmatch(value):
         raise InksetError("bad_request", f"A {of} id is 32 hex digits, not {value[:40]!r}.")
     return value.lower()
 

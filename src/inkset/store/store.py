@@ -97,7 +97,7 @@ class Store:
                 return change(self._writer)
 
         if light and self._borrow():
-            self._pages += len(conversations) + 2
+            self._pages += len(conversations) + (10 if mode == "durable" else 2)
             with _unless_busy():
                 if mode == "write" and self._pages < PAGES_PER_CHECKPOINT:
                     return run()
@@ -105,8 +105,7 @@ class Store:
                     transaction.enter_context(self._writer.transaction(mode))
                     result = change(self._writer)
                     commit = transaction.pop_all().close
-                self._pages = 0
-                await self._on_thread(commit)  # which waits for the disk
+                await self._commit_on_thread(commit)
                 return result
         return await self._on_thread(run)
 
@@ -123,6 +122,13 @@ class Store:
         if free := self.database.embedded and not self._writing.unfinished:
             self._writer.hurry(True)
         return free
+
+    def _commit_on_thread(self, commit: Callable[[], None]) -> asyncio.Future[None]:
+        """For a commit that waits for the disk: to sync, or to empty the WAL when that is due."""
+        if self._pages < PAGES_PER_CHECKPOINT:
+            return self._writing.submit(commit)
+        self._pages = 0
+        return self._on_thread(commit)
 
     def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
         def patiently() -> T:
