@@ -1,4 +1,7 @@
-"""How many streams one process holds at 50 deltas a second, with 99% of them under 100 ms late."""
+"""How many streams one process holds at 50 deltas a second, with 99% of them under 100 ms late.
+
+Each client asks again when its answer ends, so turns start, end and are indexed throughout.
+"""
 
 from collections.abc import Iterator
 

@@ -41,15 +41,17 @@ def uv(*command: object) -> None:
 def install(*selection: str) -> Path:
     """Bring `.venv` to the pinned releases, so that a checkout does tomorrow what it did today."""
     environment = ROOT / ".venv"
+    home = environment / "checkout"  # an environment that was moved or copied names its old place
+    if not (home.exists() and home.read_text(encoding="utf-8") == str(ROOT)):
+        uv("venv", "--clear", "--python", sys.executable, environment)
+        home.write_text(str(ROOT), encoding="utf-8")
     # What is installed already needs no network.
     installed = environment / f"installed{''.join(selection)}"
-    changed = max((ROOT / name).stat().st_mtime for name in (PINS, "pyproject.toml"))
-    if not shutil.which("python", path=environment / PROGRAMS):
-        uv("venv", "--clear", "--python", sys.executable, environment)
-    if not installed.exists() or installed.stat().st_mtime < changed:
+    wanted = b"".join((ROOT / name).read_bytes() for name in (PINS, "pyproject.toml"))
+    if not (installed.exists() and installed.read_bytes() == wanted):
         project = ("-e", ".", "-r", "pyproject.toml", "-c", PINS, *selection)
         uv("pip", "install", "--compile-bytecode", "--python", environment, *project)
-        installed.touch()
+        installed.write_bytes(wanted)
     return environment / PROGRAMS
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from inkset import Assistant
-from inkset.testing import Pause, Reply, Reset, ScriptedModel, connect
+from inkset import Assistant, Message, Part, Request
+from inkset.testing import Call, Pause, Reply, Reset, ScriptedModel, connect
 from tests.support.chats import Chat
 
 CROWD = 16
@@ -33,3 +33,29 @@ async def test_in_a_crowd_text_is_exact_and_every_ending_is_noticed():
                     await request.closed
     states = ["completed", "failed", "stopped"] * CROWD
     assert outcomes == [(state, "completed", "".join(WORDS)) for state in states]
+
+
+async def test_an_assistant_in_a_tools_own_loop_leaves_the_ticks_running():
+    replies = {"outer": [Call("consult")], "inner": WORDS, "later": [*WORDS, Pause()]}
+
+    def reply(request):
+        answered = request.messages[-1]["role"] == "tool"
+        return Reply(*["Done."] if answered else replies[request.prompt], rate=120)
+
+    with ScriptedModel(reply) as model:
+
+        def consult() -> str:
+            """Ask a second model."""
+
+            async def ask():
+                request = Request(Message([Part("text", "text", "inner")]))
+                events = Assistant("openai:any", base_url=model.url)(request)
+                return "".join([event async for event in events if isinstance(event, str)])
+
+            return asyncio.run(ask())
+
+        async with connect(Assistant("openai:any", base_url=model.url, tools=[consult])) as backend:
+            chat = Chat(backend)
+            assert (await chat.ask("outer")).answer.parts[0].call.result == "".join(WORDS)
+            later = await chat.once(await chat.send("later"), lambda t: WORDS[-1] in t.answer.text)
+            assert (await chat.stop(later)).answer.text == "".join(WORDS)

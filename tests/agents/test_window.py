@@ -80,12 +80,15 @@ async def test_the_meter_tells_of_turns_that_the_engine_did_not_load():
         assert (await chat.say()).answer.metadata["context_from"] == second.id
 
 
-async def test_an_overflow_is_retried_with_less_history_and_the_true_window_is_learnt():
+@pytest.mark.parametrize(
+    "overflow", [OVERFLOW, Failure(400, "prompt is too long: 3000 tokens > 2048 maximum")]
+)
+async def test_an_overflow_is_retried_with_less_history_and_the_true_window_is_learnt(overflow):
     with ScriptedModel("Yes.") as model:
         async with assistant(model) as agent:
             chat = Chat(agent)
             await talk(chat, 40)
-            model.add(OVERFLOW, "Fine.")
+            model.add(overflow, "Fine.")
             turn, later = await chat.say(), await chat.say()
     assert (turn.answer.text, later.answer.metadata["context_window"]) == ("Fine.", 2048)
     assert 1 < len(prompts(model.requests[41])) < 15

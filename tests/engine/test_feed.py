@@ -3,8 +3,9 @@
 import asyncio
 from contextlib import aclosing, closing
 
-from inkset import Custom, Reducer, Session, TextDelta
+from inkset import App, Custom, Limits, Reducer, Session, TextDelta
 from inkset.conversation.following import AnswerText, TurnFollower
+from inkset.engine.shifts import SHIFT_TURNS
 from inkset.testing import Pause, connect
 from tests.support.agents import Script
 from tests.support.chats import Chat, begin
@@ -125,3 +126,20 @@ async def test_readers_that_join_together_each_get_an_exact_copy_of_their_own():
         turn = await (chat := Chat(backend)).shown("go")
         texts = await asyncio.gather(*(join(backend, chat, turn) for _ in range(30)))
     assert set(texts) == {"".join(f"{number} " for number in range(300))}
+
+
+async def test_in_a_crowd_of_several_shifts_all_text_is_shown_before_its_turn_ends():
+    async def stalling(request):
+        yield "first, "
+        await asyncio.sleep(0.01)  # so that only a tick commits the rest
+        yield request.text
+        await asyncio.Event().wait()
+
+    async def converse(chat, prompt):
+        return await chat.once(await chat.send(prompt), lambda turn: prompt in turn.answer.text)
+
+    limits = Limits(running_turns_per_user=3 * SHIFT_TURNS, shutdown_seconds=0.1)
+    async with connect(App(stalling, limits=limits)) as backend:
+        prompts = [f"t{number}" for number in range(3 * SHIFT_TURNS)]
+        turns = await asyncio.gather(*(converse(Chat(backend), each) for each in prompts))
+    assert [turn.answer.text for turn in turns] == [f"first, {each}" for each in prompts]

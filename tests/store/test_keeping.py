@@ -1,15 +1,17 @@
 """Lists, pages, search, files, export and delete: one suite, on both stores."""
 
+import asyncio
 import base64
 import json
 import sqlite3
 import subprocess
 from contextlib import closing
+from os.path import getsize
 
 import psycopg
 import pytest
 
-from inkset import Attachment, Capacity, InksetError, file_part, new_id
+from inkset import App, Attachment, Capacity, InksetError, Limits, file_part, new_id
 from inkset.conversation.export import export
 from inkset.testing import connect
 from tests.support.agents import Script
@@ -216,3 +218,16 @@ async def test_postgresql_reads_a_few_rows_for_each_lookup_in_a_long_conversatio
         for _ in range(150):
             await chat.ask("hi")
     assert await until(rows_a_scan) < 10
+
+
+async def test_sqlites_write_ahead_log_stays_short_through_a_long_answer(store):
+    sizes = []
+
+    async def long(request):
+        for _ in range(200):
+            yield "x" * 100_000
+            sizes.append(await asyncio.to_thread(getsize, f"{store}-wal"))
+
+    async with connect(App(long, limits=Limits(answer_characters=10**8)), store=store) as backend:
+        assert (await Chat(backend).ask("go")).state == "completed"
+    assert max(sizes) < 12_000_000

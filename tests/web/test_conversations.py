@@ -242,7 +242,7 @@ def test_a_long_conversation_opens_at_its_end_and_older_turns_load_on_scroll(vis
         )
     with Cable(url) as cable:
         reader = visit(f"{cable.url}/c/{id}")
-        expect(reader.answers.last).to_be_in_viewport()
+        expect(reader.answers.get_by_text("echo prompt 69")).to_be_in_viewport()
         expect(reader.turns).to_have_count(20)
         reader.page.evaluate("scroller.scrollTop = 0")
         expect(reader.turns).to_have_count(40)
@@ -257,6 +257,19 @@ def test_a_long_conversation_opens_at_its_end_and_older_turns_load_on_scroll(vis
         reader.page.get_by_role("searchbox").fill("needle")
         reader.page.locator("#conversations small").click()
         expect(reader.answers.get_by_text("echo needle")).to_be_in_viewport()
+
+
+def test_a_list_that_was_lengthened_stays_so_when_a_conversation_is_opened(visit, serve):
+    url = serve(Script())
+    for number in range(55):
+        fetch(url, "POST", "/discussion", {"sessionId": new_id(), "message": f"chat {number}"})
+    reader = visit(url)
+    links = reader.page.locator("#conversations a")
+    reader.button("Show more").click()
+    expect(links).to_have_count(55)
+    links.last.click()
+    expect(reader.page.locator("#conversations [aria-current]")).to_have_text("chat 0")
+    expect(links).to_have_count(55)
 
 
 def test_a_delete_from_another_client_empties_the_tab_and_its_list(chat):

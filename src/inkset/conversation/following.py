@@ -78,7 +78,7 @@ class AnswerText:
             if part.streaming and textual and part.kind != "text":
                 return text
             if piece := part.plain_text[self._sent :]:
-                text += PART_SEPARATOR + piece if self._any and not self._sent else piece
+                text += (PART_SEPARATOR if self._any and not self._sent else "") + piece
                 self._any = True
                 self._sent += len(piece)
             if part.streaming and textual:

@@ -52,11 +52,13 @@ class Account(Backend):
             else engine.runs.quota.refusal(self.user),
         )
         with engine.runs.quota.holding(self.user):
-            admitted = await self._submit(
-                partial(admission.run, engine.life), key, size=admission.size
+            new = await self._submit(
+                partial(admission.run, engine.life), key, weight=admission.weight
             )
+        if new is None:
+            return await self._store.read(records.load, key, admission.id), False
         await asyncio.sleep(0)  # the model's request leaves first, and we reply while it thinks
-        return admitted
+        return new, True
 
     async def stop(self, conversation: str, turn: str) -> Turn:
         await self._end(conversation, turn, "stopped")

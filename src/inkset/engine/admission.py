@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from math import inf
 
 from msgspec import UNSET, UnsetType
 
@@ -11,6 +10,7 @@ from inkset.conversation.errors import InksetError
 from inkset.conversation.messages import Message
 from inkset.conversation.replay import answer_events
 from inkset.conversation.turns import Turn
+from inkset.engine import weights
 from inkset.engine.commit import Commit
 from inkset.engine.life import OWNER_DIED, Life
 from inkset.engine.prompts import Checked, first_title
@@ -29,19 +29,18 @@ class Admission:
     refusal: InksetError | None  # a limit, which applies only once the turn is known to be new
 
     @property
-    def size(self) -> float:
-        """For the writer. A retry reads the attempt before it, and a prompt is also deflated."""
-        plain = self.parent is UNSET and not self.prompt.files
-        return 10 * len(self.prompt.message.text) if plain else inf
+    def weight(self) -> float:
+        plain = self.parent is UNSET and not self.prompt.files  # a retry reads the last attempt
+        return weights.of_packing(len(self.prompt.message.text)) if plain else weights.HEAVY
 
-    def run(self, life: Life, commit: Commit) -> tuple[Turn, bool]:
-        """The turn, and whether it is new."""
+    def run(self, life: Life, commit: Commit) -> Turn | None:
+        """The new turn, or None if it had been sent before."""
         db, key = commit.db, self.key
         head = conversations.reserve(db, key)
         if head.newest and (known := turns.find(db, key, self.id)):
             if known.digest != self.prompt.digest:
                 raise InksetError("conflict", f"Turn {self.id} already has another prompt.")
-            return records.load(db, key, self.id), False
+            return None
         if self.refusal:
             raise self.refusal
         life.check_version(head)
@@ -66,7 +65,7 @@ class Admission:
         if not busy:
             life.start(commit, row, *carried, opening=None if parent or carried else message)
             turn.state = "running"
-        return turn, True
+        return turn
 
     def _make_way(
         self,

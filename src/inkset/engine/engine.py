@@ -19,7 +19,7 @@ from inkset.store.store import Location, Store
 logger = logging.getLogger("inkset.engine")
 SHUTTING_DOWN = Error("shutting_down", "The server was shut down.")
 _SWEEP_SECONDS = 0.5
-_ALONE_SECONDS = 0.25  # between looks for other processes, until there is one
+_UNTIL_ANOTHER_WRITES_SECONDS = 0.25
 
 
 class Engine:
@@ -50,7 +50,7 @@ class Engine:
             engine = cls(agent, store, version, limits or Limits())
             for work in (
                 running(engine.runs.writer.work()),
-                repeating(engine.upkeep.follow_others, _ALONE_SECONDS),
+                repeating(engine.upkeep.follow_others, _UNTIL_ANOTHER_WRITES_SECONDS),
                 repeating(engine._sweep, _SWEEP_SECONDS),
                 repeating(engine._tidy, _SWEEP_SECONDS),
             ):

@@ -9,7 +9,7 @@ import msgspec
 from inkset.conversation import events as e
 from inkset.conversation.agent import Agent, Request
 from inkset.conversation.errors import InksetError
-from inkset.conversation.tick import current_beat
+from inkset.conversation.tick import run_ticker
 from inkset.engine.approvals import Approvals
 from inkset.engine.commit import Commit, Lease
 from inkset.engine.limits import Limits
@@ -40,7 +40,7 @@ class Run:
 
     async def call(self, agent: Agent, request: Request) -> None:
         with TurnTrace(agent, request) as self.trace, self._writer.shifts.joined() as shift:
-            current_beat.set(shift.beat)
+            run_ticker.set(shift.ticker)
             await self._call(agent, request, shift)
 
     async def _call(self, agent: Agent, request: Request, shift: Shift) -> None:

@@ -3,10 +3,10 @@
 import asyncio
 import logging
 import time
-from math import inf
 
 from inkset.conversation.agent import Agent, Capacity, capacity_of
 from inkset.conversation.errors import Error, InksetError
+from inkset.engine import weights
 from inkset.engine.commit import Commit, Lease
 from inkset.engine.context import request_for
 from inkset.engine.feed import Feed, Unsaved
@@ -135,8 +135,9 @@ class Runs:
 
         run.outbox.finish()
         self.writer.at_once(run.outbox)
-        size = inf if run.approvals.asked else len(state or b"")  # a pause reads the answer
-        done = self.writer.submit(end, key, size=size)
+        # A pause reads the whole answer.
+        weight = weights.HEAVY if run.approvals.asked else weights.of_packing(len(state or b""))
+        done = self.writer.submit(end, key, weight=weight)
         done.add_done_callback(ended)
         return done
 

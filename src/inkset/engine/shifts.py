@@ -6,7 +6,7 @@ Otherwise the last turn's text would wait while all the others were read, stored
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from inkset.conversation.tick import TICK_SECONDS, Beat
+from inkset.conversation.tick import TICK_SECONDS, Ticker
 from inkset.engine.outbox import Outbox
 
 SHIFT_TURNS = 128
@@ -15,13 +15,13 @@ _EIGHTHS = (0, 4, 2, 6, 1, 5, 3, 7)  # so that any first few are far apart
 
 class Shift:
     def __init__(self, offset: float, commit: Callable[["Shift"], None]) -> None:
-        self.beat = Beat(offset, lambda: commit(self))
+        self.ticker = Ticker(offset, lambda: commit(self))
         self.waiting: set[Outbox] = set()
         self.turns = 0
 
     def on_tick(self, outbox: Outbox) -> None:
         self.waiting.add(outbox)
-        self.beat.ask()
+        self.ticker.ask()
 
 
 class Shifts:

@@ -10,6 +10,7 @@ from inkset.conversation.backend import Batch
 from inkset.conversation.errors import Error, InksetError
 from inkset.conversation.tick import TICK_SECONDS
 from inkset.conversation.turns import Turn
+from inkset.engine import weights
 from inkset.engine.commit import Commit
 from inkset.engine.feed import Feed
 from inkset.engine.life import OWNER_DIED, Life
@@ -23,7 +24,6 @@ from inkset.store.words import words_of
 logger = logging.getLogger("inkset.engine")
 _FOLDS_PER_COMMIT = 16  # every stream waits for that commit
 _TEXT_PER_COMMIT = 250_000
-_SAVING_COST = 50  # a character that is indexed, against one that is logged
 _UNSAVED = Error("store_failed", "The store failed while the answer was being saved.")
 Folded = tuple[TurnRow, records.Fold, list[str]]
 
@@ -104,9 +104,9 @@ class Upkeep:
             async with self._folding:
                 folds = await self._store.read(self._folds, user)
                 keys = (row.key for row, _, _ in folds)
-                size = sum(_SAVING_COST * (fold.size + len(fold.record)) for _, fold, _ in folds)
-                save = partial(_save, folds)
-                await self._runs.writer.submit(save, *keys, durable=False, size=size)
+                await self._runs.writer.submit(
+                    partial(_save, folds), *keys, durable=False, weight=sum(map(_weight, folds))
+                )
 
     def _due(self, db: Connection, user: str | None, most: int) -> list[TurnRow]:
         rows = turns.to_fold(db, time.time(), user, most + len(self._unfoldable))
@@ -131,6 +131,12 @@ class Upkeep:
             logger.error("%s", error)
             self._unfoldable.add(row.number)
             return None
+
+
+def _weight(folded: Folded) -> float:
+    _, fold, words = folded
+    # Saving it also deletes its events, which take up several times its record.
+    return weights.STEP + weights.of_text(50 * len(fold.record)) + weights.of_indexing(len(words))
 
 
 def _save(folds: list[Folded], commit: Commit) -> None:

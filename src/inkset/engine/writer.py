@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from math import inf
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from inkset.conversation.errors import InksetError
+from inkset.engine import weights
 from inkset.engine.commit import Commit
 from inkset.engine.outbox import Outbox
 from inkset.engine.shifts import Shift, Shifts
@@ -14,10 +14,6 @@ from inkset.store.database import Connection, Mode
 from inkset.store.store import Store
 
 T = TypeVar("T")
-# Work is weighed in the characters that take as long to write.
-_ROW_WEIGHT = 2000
-_STEP_WEIGHT = 16 * _ROW_WEIGHT
-_LIGHT = 1000 * _ROW_WEIGHT  # a few milliseconds, for which the event loop can wait
 
 
 class Outcomes(Protocol):
@@ -30,7 +26,7 @@ class _Step(NamedTuple):
     keys: tuple[str, ...]
     run: Callable[[Commit], Any]
     durable: bool
-    size: float
+    weight: float
     done: asyncio.Future[Any]
 
 
@@ -49,32 +45,33 @@ class Writer:
         self._wake.set()
 
     def submit(
-        self, run: Callable[[Commit], T], *keys: str, durable: bool = True, size: float = inf
+        self,
+        run: Callable[[Commit], T],
+        *keys: str,
+        durable: bool = True,
+        weight: float = weights.HEAVY,
     ) -> asyncio.Future[T]:
-        """Run a step on these conversations, in order, even if nobody waits for its result.
-
-        `size` is the characters that it writes, for a step of a few queries that read little.
-        """
+        """Run a step on these conversations, in order, even if nobody waits for its result."""
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._steps.append(_Step(keys, run, durable, size, done))
+        self._steps.append(_Step(keys, run, durable, weights.STEP + weight, done))
         self._wake.set()
         return done
 
     async def caught_up(self) -> None:
         """Wait until all that was submitted, or is urgent, has committed and taken effect."""
-        await self.submit(lambda _: None, durable=False, size=0)
+        await self.submit(lambda _: None, durable=False, weight=0)
 
     async def work(self) -> None:
         while True:
             await self._wake.wait()
             self._wake.clear()
-            weight: float = sum([each.size - each.taken + _ROW_WEIGHT for each in self._urgent])
+            weight = weights.of_text(sum([each.size - each.taken for each in self._urgent]))
             outputs = {outbox: taken for outbox in self._urgent if (taken := outbox.take()).events}
             steps, self._steps = self._steps, []
-            weight += sum([step.size + _STEP_WEIGHT for step in steps])
+            weight += weights.ROW * len(outputs) + sum([step.weight for step in steps])
             self._urgent.clear()
             if outputs or steps:
-                await self._commit(outputs, steps, light=weight <= _LIGHT)
+                await self._commit(outputs, steps, weight)
 
     def _tick(self, shift: Shift) -> None:
         if shift.waiting:
@@ -83,7 +80,7 @@ class Writer:
             self._wake.set()
 
     async def _commit(
-        self, outputs: dict[Outbox, log.Output], steps: list[_Step], *, light: bool
+        self, outputs: dict[Outbox, log.Output], steps: list[_Step], weight: float
     ) -> None:
         def write(db: Connection) -> list[tuple[Commit, Any]]:
             appended = Commit(db, log.append_outputs(db, outputs.values()))
@@ -92,7 +89,8 @@ class Writer:
         mode: Mode = "durable" if any(step.durable for step in steps) else "write"
         keys = {output.key for output in outputs.values()}.union(*(step.keys for step in steps))
         try:
-            written = await self._store.write(write, mode, keys, light=light)
+            pages = weight if weight <= weights.LIGHT else None
+            written = await self._store.write(write, mode, keys, pages)
             commits, results = zip(*written, strict=True)
         except Exception as error:
             for outbox in outputs:

@@ -3,9 +3,9 @@
 import asyncio
 import os
 import threading
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -33,13 +33,9 @@ def database_at(location: Location) -> Database:
     return Postgres(str(location))
 
 
-@contextmanager
-def _unless_busy() -> Iterator[None]:
-    try:
-        yield
-    except InksetError as error:
-        if error.code != "store_busy":
-            raise
+def _raise_unless_busy(error: InksetError) -> None:
+    if error.code != "store_busy":
+        raise error
 
 
 class Store:
@@ -49,7 +45,7 @@ class Store:
         self._writing = Worker("inkset-write")
         self._reading = ThreadPoolExecutor(3, "inkset-read")
         self._readers: dict[int, Connection] = {}
-        self._pages = 0  # about how many were written since a commit could empty the WAL
+        self._pages = 0.0  # about how many were written since a commit could empty the WAL
 
     @classmethod
     @asynccontextmanager
@@ -59,6 +55,7 @@ class Store:
         try:
             yield store
         finally:
+            store._writing.close()
             await asyncio.to_thread(store._close)
 
     async def read(
@@ -77,9 +74,12 @@ class Store:
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """A read of a few small rows, which costs less than the trip to a thread."""
-        if self._borrow():
-            with _unless_busy(), self._writer.transaction("read"):
-                return query(self._writer, *args, **kwargs)
+        if self._at_hand:
+            try:
+                with self._hurried().transaction("read"):
+                    return query(self._writer, *args, **kwargs)
+            except InksetError as error:
+                _raise_unless_busy(error)
         return await self.read(query, *args, **kwargs)
 
     async def write(
@@ -87,59 +87,71 @@ class Store:
         change: Callable[[Connection], T],
         mode: Mode,
         conversations: Collection[str] = (),
-        *,
-        light: bool = False,
+        pages: float | None = None,
     ) -> T:
-        """A `light` change runs on the loop if it can: a thread waits for the GIL at each query."""
+        """A change of a few known `pages` runs on the loop, unless it would wait for a lock.
 
-        def run() -> T:
+        On the thread, each of its queries would have to win the GIL back from a busy loop.
+        """
+        if pages is not None and self._at_hand:
+            try:
+                return await self._write_on_loop(change, mode, pages)
+            except InksetError as error:
+                _raise_unless_busy(error)
+
+        def write() -> T:
             with self._writer.transaction(mode, conversations):
                 return change(self._writer)
 
-        if light and self._borrow():
-            self._pages += len(conversations) + (10 if mode == "durable" else 2)
-            with _unless_busy():
-                if mode == "write" and self._pages < PAGES_PER_CHECKPOINT:
-                    return run()
-                with ExitStack() as transaction:
-                    transaction.enter_context(self._writer.transaction(mode))
-                    result = change(self._writer)
-                    commit = transaction.pop_all().close
-                await self._commit_on_thread(commit)
-                return result
-        return await self._on_thread(run)
+        return await self._patiently(write)
 
     async def changed_elsewhere(self) -> Collection[str] | None:
-        ask = self.database.changed_elsewhere
-        return ask() if self._borrow() else await self._on_thread(ask)
+        if not self._at_hand:
+            return await self._patiently(self.database.changed_elsewhere)
+        self._hurried()
+        return self.database.changed_elsewhere()
 
     async def erase_deleted(self) -> None:
         if self.database.embedded and await self.glance(has_deleted):
-            await self._on_thread(self._writer.erase_deleted)
+            await self._patiently(self._writer.erase_deleted)
 
-    def _borrow(self) -> bool:
-        """Take the writer's connection for the loop, until its next `await`, if it is free."""
-        if free := self.database.embedded and not self._writing.unfinished:
-            self._writer.hurry(True)
-        return free
+    async def _write_on_loop(
+        self, change: Callable[[Connection], T], mode: Mode, pages: float
+    ) -> T:
+        """Only a commit that waits for the disk goes to the thread."""
+        self._pages += pages + 2
+        with ExitStack() as transaction:
+            transaction.enter_context(self._hurried().transaction(mode))
+            result = change(self._writer)
+            commit = transaction.pop_all().close
+        if self._pages >= PAGES_PER_CHECKPOINT:
+            self._pages = 0
+            await self._patiently(commit)
+        elif mode == "durable":
+            await self._writing.submit(commit)
+        else:
+            commit()
+        return result
 
-    def _commit_on_thread(self, commit: Callable[[], None]) -> asyncio.Future[None]:
-        """For a commit that waits for the disk: to sync, or to empty the WAL when that is due."""
-        if self._pages < PAGES_PER_CHECKPOINT:
-            return self._writing.submit(commit)
-        self._pages = 0
-        return self._on_thread(commit)
+    @property
+    def _at_hand(self) -> bool:
+        """Whether the loop may use the writer's connection itself, until its next `await`."""
+        return self.database.embedded and self._writing.idle
 
-    def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
-        def patiently() -> T:
+    def _hurried(self) -> Connection:
+        self._writer.hurry(True)
+        return self._writer
+
+    def _patiently(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        def run() -> T:
             self._writer.hurry(False)
             return work()
 
-        return self._writing.submit(patiently)
+        return self._writing.submit(run)
 
     def _close(self) -> None:
         self._reading.shutdown()
-        self._writing.close()
+        self._writing.join()
         for reader in self._readers.values():
             reader.close()
         self.database.close()

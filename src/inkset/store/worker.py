@@ -6,27 +6,39 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from inkset.conversation.errors import InksetError
+
 T = TypeVar("T")
 
 
 class Worker:
     def __init__(self, name: str) -> None:
-        self.unfinished = 0
+        self._unfinished = 0
+        self._closed = False
         self._loop = asyncio.get_running_loop()
         self._works: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None]
         self._works = SimpleQueue()
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)
         self._thread.start()
 
+    @property
+    def idle(self) -> bool:
+        return not (self._unfinished or self._closed)
+
     def submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
         """The work is done even if its future is cancelled."""
+        if self._closed:
+            raise InksetError("shutting_down", "The store has been closed.")
         done: asyncio.Future[T] = self._loop.create_future()
-        self.unfinished += 1
+        self._unfinished += 1
         self._works.put((work, done))
         return done
 
     def close(self) -> None:
+        self._closed = True
         self._works.put(None)
+
+    def join(self) -> None:
         self._thread.join()
 
     def _work(self) -> None:
@@ -38,7 +50,7 @@ class Worker:
             self._loop.call_soon_threadsafe(self._settle, done, *outcome)
             del work, done, outcome  # which may hold an attachment
 
-    def _settle(self, done: asyncio.Future[Any], set: Callable[[Any], None], value: Any) -> None:
-        self.unfinished -= 1
+    def _settle(self, done: asyncio.Future[Any], tell: Callable[[Any], None], value: Any) -> None:
+        self._unfinished -= 1
         if not done.cancelled():
-            set(value)
+            tell(value)

@@ -11,7 +11,7 @@ from math import inf
 
 from aiohttp import ClientResponse
 
-from inkset.conversation.tick import TICK_SECONDS, current_beat
+from inkset.conversation.tick import TICK_SECONDS, current_ticker
 
 SHORT_SECONDS = 4 * TICK_SECONDS  # a stream that ends sooner is never kept waiting
 _LONGEST_GAP = 1.5 * TICK_SECONDS  # a slower stream has nothing to gather
@@ -23,21 +23,21 @@ class Gathering:
 
     def __init__(self, response: ClientResponse) -> None:
         self._response = response
-        self._beat = current_beat.get()
+        self._ticker = current_ticker()
         self._socket: socket.socket | None = None
         self._first_read = inf
         self._last_read = -inf
 
     def after_read(self, size: int, now: float) -> None:
         gap, self._last_read = now - self._last_read, now
-        if gap > _LONGEST_GAP or size >= _FLOOD_BYTES or self._beat is None:
+        if gap > _LONGEST_GAP or size >= _FLOOD_BYTES or self._ticker is None:
             return
         self._first_read = min(self._first_read, now)
         if self._socket is None and now - self._first_read > SHORT_SECONDS:
             self._socket = _socket_of(self._response)
         if self._socket:
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, _FLOOD_BYTES)
-            self._beat.ask(self._release)
+            self._ticker.ask(self._release)
 
     def close(self) -> None:
         if self._socket:
@@ -55,7 +55,9 @@ def _socket_of(response: ClientResponse) -> socket.socket | None:
     transport = connection and connection.transport
     # Only Linux reports the bytes that it holds when the mark is lowered.
     if sys.platform == "linux" and transport and not transport.is_closing():
-        with suppress(OSError):  # out of descriptors
-            own: socket.socket = transport.get_extra_info("socket").dup()
+        with suppress(OSError):  # out of descriptors, or in a sandbox without the option
+            theirs = transport.get_extra_info("socket")
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, 1)
+            own: socket.socket = theirs.dup()  # which stays valid when the transport closes
             return own
     return None
