@@ -1,6 +1,7 @@
 """Many streams at once, each fast and long enough to be read only once a tick."""
 
 import asyncio
+from contextlib import aclosing, suppress
 
 from inkset import Assistant, Message, Part, Request
 from inkset.testing import Call, Pause, Reply, Reset, ScriptedModel, connect
@@ -36,7 +37,7 @@ async def test_in_a_crowd_text_is_exact_and_every_ending_is_noticed():
 
 
 async def test_an_assistant_in_a_tools_own_loop_leaves_the_ticks_running():
-    replies = {"outer": [Call("consult")], "inner": WORDS, "later": [*WORDS, Pause()]}
+    replies = {"outer": [Call("consult")], "inner": WORDS * 2, "later": [*WORDS, Pause()]}
 
     def reply(request):
         answered = request.messages[-1]["role"] == "tool"
@@ -49,13 +50,18 @@ async def test_an_assistant_in_a_tools_own_loop_leaves_the_ticks_running():
 
             async def ask():
                 request = Request(Message([Part("text", "text", "inner")]))
-                events = Assistant("openai:any", base_url=model.url)(request)
-                return "".join([event async for event in events if isinstance(event, str)])
+                inner = Assistant("openai:any", base_url=model.url)
+                async with aclosing(inner(request)) as events:
+                    while WORDS[-5] not in str(await anext(events)):
+                        pass
+                    with suppress(TimeoutError):  # its loop ends while it waits for more
+                        await asyncio.wait_for(anext(events), 0.002)
+                return "Enough."
 
             return asyncio.run(ask())
 
         async with connect(Assistant("openai:any", base_url=model.url, tools=[consult])) as backend:
             chat = Chat(backend)
-            assert (await chat.ask("outer")).answer.parts[0].call.result == "".join(WORDS)
+            assert (await chat.ask("outer")).answer.parts[0].call.result == "Enough."
             later = await chat.once(await chat.send("later"), lambda t: WORDS[-1] in t.answer.text)
             assert (await chat.stop(later)).answer.text == "".join(WORDS)
