@@ -15,6 +15,7 @@ from inkset.agents.openai.endpoint import ollama_endpoint, openai_endpoint
 from inkset.testing import Failure, Pause, Reply, Reset, ScriptedModel
 from tests.agents.chatting import Chat, assistant, joined, start_error
 from tests.support import needs
+from tests.support.chats import chat_at
 
 AT_ONCE = {"Retry-After": "0"}
 FINISH = b'data: {"choices": [{"finish_reason": "stop"}]}\n\n'
@@ -189,15 +190,32 @@ async def test_no_loopback_request_goes_through_a_proxy(monkeypatch):
     assert (len(proxy.requests), len(model.requests)) == (0, 1)
 
 
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
-async def test_a_private_authority_is_trusted_only_when_named(variable, tmp_path, monkeypatch):
+@pytest.fixture
+def tls(tmp_path):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
     command = [needs.program("openssl"), *make.split(), *names]
-    await asyncio.to_thread(subprocess.run, command, check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     context.load_cert_chain(cert, key)
+    return context, cert
+
+
+async def test_a_long_fast_answer_over_tls_is_shown_whole_before_it_ends(tls, serve, monkeypatch):
+    context, cert = tls
+    monkeypatch.setenv("SSL_CERT_FILE", str(cert))
+    words, pause = [f"{number}é " for number in range(80)], Pause()
+    with ScriptedModel(Reply(*words, pause, rate=120), ssl=context) as model:
+        async with chat_at(serve(assistant(model))) as chat:
+            turn = await chat.once(await chat.send("Hi"), lambda t: t.answer.text == "".join(words))
+            pause.release()
+            assert (await chat.once(turn, lambda turn: turn.ended)).state == "completed"
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"])
+async def test_a_private_authority_is_trusted_only_when_named(variable, tls, monkeypatch):
+    context, cert = tls
     with ScriptedModel(ssl=context) as model:
         assert "not trusted" in (await Chat(assistant(model)).say()).error.message
         monkeypatch.setenv(variable, str(cert))

@@ -13,7 +13,7 @@ from aiohttp import ClientResponse
 
 from inkset.conversation.tick import TICK_SECONDS, current_ticker
 
-SHORT_SECONDS = 4 * TICK_SECONDS  # a stream that ends sooner is never kept waiting
+_SHORT_SECONDS = 4 * TICK_SECONDS  # a stream that ends sooner is never kept waiting
 _LONGEST_GAP = 1.5 * TICK_SECONDS  # a slower stream has nothing to gather
 _FLOOD_BYTES = 16 * 1024  # this much is read at once
 
@@ -33,7 +33,7 @@ class Gathering:
         if gap > _LONGEST_GAP or size >= _FLOOD_BYTES or self._ticker is None:
             return
         self._first_read = min(self._first_read, now)
-        if self._socket is None and now - self._first_read > SHORT_SECONDS:
+        if self._socket is None and now - self._first_read > _SHORT_SECONDS:
             self._socket = _socket_of(self._response)
         if self._socket:
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, _FLOOD_BYTES)
