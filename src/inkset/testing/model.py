@@ -117,7 +117,10 @@ class ScriptedModel:
         else:
             started.set_result(runner.addresses[0][1])
             await self._stopped.forever()
+        transports = [each.transport for each in server.connections if each.transport]
         await runner.cleanup()
+        for transport in transports:
+            transport.abort()  # TLS would wait for the client's goodbye
 
     async def _handle(self, http: web.BaseRequest) -> web.StreamResponse:
         if http.path in self.pages:
