@@ -116,7 +116,7 @@ def test_older_turns_load_on_scroll_and_a_search_reaches_them(serve, open_window
     window.wait(lambda: window.find("prompt03").in_view)
     assert prompts[-1] not in window.prompts
     window.wait(lambda: scrolled_to(prompts[-1], 1))
-    assert window.prompts == prompts[prompts.index(window.prompts[0]) :]
+    window.wait(lambda: (shown := window.prompts) == prompts[-len(shown) :])
 
 
 def test_an_answer_of_a_million_characters_is_drawn_to_its_end(serve, open_window):
