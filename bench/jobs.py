@@ -123,9 +123,9 @@ def _start_ups(server: servers.Server, model: ScriptedModel) -> Iterator[Figure]
     base = _seconds("-c", "import aiohttp")
     times = {
         "`--help`": _seconds("-m", "inkset", "--help"),
-        "`token list`": _seconds("-m", "inkset", "token", "list", store),
         "`ask`, to its end": _seconds("-m", "inkset", "ask", "say", "--url", server.url),
         "`ask` with its own backend": _seconds("-m", "inkset", "ask", "say", store, *own),
+        "`token list`": _seconds("-m", "inkset", "token", "list", store),  # which `ask` has made
         "`chat`, to its end": _seconds("-m", "inkset", "chat", "--url", server.url),
     }
     for command in (("web", *own), ("gallery",)):
