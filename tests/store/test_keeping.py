@@ -229,5 +229,6 @@ async def test_sqlites_write_ahead_log_stays_short_through_a_long_answer(store):
             sizes.append(await asyncio.to_thread(getsize, f"{store}-wal"))
 
     async with connect(App(long, limits=Limits(answer_characters=10**8)), store=store) as backend:
-        assert (await Chat(backend).ask("go")).state == "completed"
+        await Chat(backend).send("go")
+        await until(lambda: len(sizes) == 200)  # reading the turn would hold the log in place
     assert max(sizes) < 12_000_000
