@@ -8,15 +8,13 @@ from msgspec.structs import replace
 
 from inkset.client.command import Command
 from inkset.client.links import read_link
-from inkset.client.shown import ShownConversation, Standing
+from inkset.client.shown import ShownConversation
 from inkset.conversation.attachments import prepared
 from inkset.conversation.backend import Attachment, Backend, Prompt
 from inkset.conversation.errors import InksetError
 from inkset.conversation.export import Format, export
 from inkset.conversation.turns import Turn, checked_id, new_id
 from inkset.display.pacer import Pacing
-
-__all__ = ["ChatViewModel", "Standing"]
 
 
 class ChatViewModel(ShownConversation):

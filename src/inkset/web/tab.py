@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from itertools import chain, repeat
 from typing import NamedTuple, NoReturn
 
 import msgspec
@@ -87,10 +86,12 @@ class Tab:
     async def _send(self, patches: list[Patch]) -> None:
         await self._send_text(_encode(patches).decode())
 
-    async def _keep_list(self, painter: Painter) -> None:
-        for at_least in chain([self._visit.listed], repeat(0)):
+    async def _keep_list(self, painter: Painter) -> NoReturn:
+        at_least = self._visit.listed
+        while True:
             self._list_is_stale.clear()
             await self._listing.refresh(at_least)
+            at_least = 0  # from here on the list keeps its own length
             painter.mark("list")
             await self._list_is_stale.wait()
 

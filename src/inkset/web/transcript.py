@@ -3,7 +3,8 @@
 import asyncio
 from collections import defaultdict
 
-from inkset.client.view_model import ChatViewModel, Standing
+from inkset.client.shown import Standing
+from inkset.client.view_model import ChatViewModel
 from inkset.conversation.turns import Turn
 from inkset.web.markup import Html, html
 from inkset.web.page import Page, Place

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from itertools import count
 
-from inkset.client.view_model import Standing
+from inkset.client.shown import Standing
 from inkset.conversation.events import PartStarted
 from inkset.conversation.messages import CustomEvent, Part
 from inkset.display import labels
