@@ -141,6 +141,7 @@ export class Composer {
   #draw() {
     byId("attachments").replaceChildren(...this.#files.map((file) => this.#chip(file)));
     byId("outbox").replaceChildren(...this.#outbox.map(bubble));
+    byId("opening").classList.toggle("sending", this.sending);
     this.keep();
   }
 

@@ -7,6 +7,7 @@ const toEnd = document.querySelector("[data-do=latest]");
 const NEAR = 24;
 let following = true;
 let lastTop = 0;
+let lastHeight = 0;
 
 export function follow(on = true) {
   following = on;
@@ -15,8 +16,16 @@ export function follow(on = true) {
 
 export function goToEnd() {
   follow();
-  scroller.scrollTop = byId("turns").firstChild ? scroller.scrollHeight : 0;
+  lastHeight = scroller.scrollHeight;
+  scroller.scrollTop = byId("turns").firstChild ? lastHeight : 0;
   lastTop = scroller.scrollTop;
+}
+
+/** Follow new lines at once. A scroll that waited for the frame would cause a second one. */
+export function keepUp() {
+  if (!following || document.hidden || scroller.scrollHeight === lastHeight) return;
+  noticeScroll(); // the reader may have moved, and the event comes only with the frame
+  if (following) goToEnd();
 }
 
 /** Run `change`, which adds turns above, without moving what the reader is looking at. */
@@ -39,16 +48,19 @@ export function loadOlderOnScroll(load) {
   });
 }
 
-scroller.addEventListener("scroll", () => {
+function noticeScroll() {
   const top = scroller.scrollTop;
+  if (top === lastTop) return;
   const gap = scroller.scrollHeight - scroller.clientHeight - top;
   // Content that shrinks also moves the page up, but leaves it at the end.
   if (top < lastTop && gap > 1) follow(false);
   else if (top > lastTop && gap < NEAR) follow();
   lastTop = top;
-});
+}
 
-// This runs after layout and only when a line is added, so following forces no layout.
+scroller.addEventListener("scroll", noticeScroll);
+
+// Sizes also change with no patch: an image loads, a fold opens, the window narrows.
 const sizes = new ResizeObserver(() => following && goToEnd());
 sizes.observe(byId("column"));
 sizes.observe(scroller);

@@ -5,7 +5,7 @@ import { Composer } from "./composer.js";
 import { byId, newId } from "./dom.js";
 import { Link } from "./link.js";
 import { patches } from "./patches.js";
-import { follow, goToEnd, holdingPlace } from "./scrolling.js";
+import { follow, goToEnd, holdingPlace, keepUp } from "./scrolling.js";
 
 const CONVERSATION = /c\/([^/]+)$/;
 const home = location.pathname.replace(CONVERSATION, "");
@@ -67,6 +67,7 @@ class Visit {
     if (frame[0]?.[1] === "turns") holdingPlace(apply);
     else apply();
     if (frame.some(([name]) => name === "fill")) noticeArtifacts();
+    keepUp();
   }
 
   onUp() {
