@@ -127,6 +127,29 @@ def test_a_stray_opener_holds_back_little(start):
     assert "last" in Page(stream.html()).text
 
 
+def cells_seen(row):
+    """Each state of a table's last row, while it arrives."""
+    stream, seen = md.MarkdownStream(), []
+    stream.feed("| Item | Count |\n|-|-:|\n")
+    for character in row:
+        if stream.feed(character):
+            cells = stream.document.children[0].children[-1].children
+            seen.append(["".join(run.text for run in cell.runs) for cell in cells])
+    return seen
+
+
+def test_a_short_cell_appears_whole():
+    assert cells_seen("|  a \\| b | 2776 |") == [["a | b"], ["a | b", "2776"]]
+
+
+def test_a_long_cell_is_held_back_only_at_its_start():
+    assert cells_seen("| " + "x" * 42) == [["x" * 41], ["x" * 42]]
+
+
+def test_the_end_shows_a_cell_that_was_cut_short():
+    assert Page(streamed("a|b\n-|-\n| one | tw").html()).text.split()[-2:] == ["one", "tw"]
+
+
 def test_a_star_between_digits_is_never_hidden():
     stream = md.MarkdownStream()
     stream.feed("2*3 is six")

@@ -7,6 +7,8 @@ from inkset.display.markdown.prose import Prose
 from inkset.display.markdown.tree import Align, Cell, Container, Row, Table
 
 MOST_COLUMNS = 64
+# Columns fit their cells, so they would move with every character of a cell drawn as it grows.
+LONGEST_HELD_CELL = 40
 
 _PIPE = re.compile(r"(?<!\\)\|")
 _RULE = re.compile(r"(:?)-+(:?)")
@@ -37,30 +39,29 @@ class TableWriter:
         self._context, self._table = context, Table(aligns=aligns)
         self._row: Row | None = None
         self._cell: Prose | None = None
-        self._backslash = ""
+        self._held: str | None = None  # None between two lines
         context.editor.add(self._table, parent)
 
     def write(self, text: str) -> None:
-        if self._row is None:
-            self._row = Row(header=not self._table.children)
-            self._context.editor.add(self._row, self._table)
-            text = text.removeprefix("|")
-        # A backslash at the end waits to see whether it escapes a pipe.
-        text = self._backslash + text
-        self._backslash = "\\" if text.endswith("\\") else ""
-        *ended, rest = _PIPE.split(text.removesuffix("\\"), len(self._table.aligns))
+        text = text.removeprefix("|") if self._held is None else self._held + text
+        *ended, rest = _PIPE.split(text, len(self._table.aligns))
         for content in ended:
             self._fill(content)
             self._end_cell()
-        self._fill(rest)
+        if self._cell is None and len(start := rest.lstrip(" \t")) <= LONGEST_HELD_CELL:
+            self._held = start
+        else:
+            # A backslash at the end waits to see whether it escapes a pipe.
+            self._held = "\\" if rest.endswith("\\") else ""
+            self._fill(rest.removesuffix("\\"))
 
     def end_line(self) -> None:
-        if self._row is not None:
-            self._fill(self._backslash)
+        if self._held is not None:
+            self._fill(self._held)
             while self._end_cell():
                 pass
-            self._context.editor.close(self._row)
-            self._row, self._backslash = None, ""
+            self._context.editor.close(self._open_row())
+            self._row = self._held = None
 
     def show(self) -> None:
         if self._cell:
@@ -70,10 +71,16 @@ class TableWriter:
         self.end_line()
         self._context.editor.close(self._table)
 
+    def _open_row(self) -> Row:
+        if self._row is None:
+            self._row = Row(header=not self._table.children)
+            self._context.editor.add(self._row, self._table)
+        return self._row
+
     def _open_cell(self) -> Prose | None:
         """The cell being written, or None once the row is full."""
-        row, aligns = self._row, self._table.aligns
-        if self._cell is None and row and len(row.children) < len(aligns):
+        row, aligns = self._open_row(), self._table.aligns
+        if self._cell is None and len(row.children) < len(aligns):
             cell = Cell(header=row.header, align=aligns[len(row.children)])
             self._context.editor.add(cell, row)
             self._cell = Prose(self._context, cell, row)

@@ -95,8 +95,8 @@ function freeze(table) {
 }
 
 export function thaw(table) {
-  table.removeAttribute("class");
-  table.removeAttribute("style");
+  // Chromium's `removeAttribute` leaves an empty `style` if nothing has read it yet.
+  for (const name of ["class", "style"]) table.toggleAttribute(name, false);
 }
 
 function newPiece(element, tag) {
