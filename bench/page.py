@@ -27,7 +27,9 @@ from inkset.testing import connect
 
 DELTAS, RATE = 2500, 50
 WARMING = 250  # deltas, which hold every kind of block
-PAGES, DELTAS_A_PAGE, ROUNDS = 100, 250, 3
+ROUNDS = 3
+PAGES, DELTAS_A_PAGE = 100, 250
+TURNS_ABOVE, DELTAS_BELOW = 200, 750
 FEW_TURNS, MANY_TURNS, OPENINGS = 20, 2000, 11
 PATIENCE = 120  # seconds that a page may lag behind the model
 
@@ -129,10 +131,16 @@ def bare_page_seconds() -> float:
 
 
 def answers(provider: servers.Server) -> Iterator[Figure]:
-    costs = {}
-    for name in SELECTORS:
+    def cost(name: str) -> Cost:
         with serving(name, provider) as server, chromium() as browser:
-            costs[name] = one_answer(browser, name, server)
+            return one_answer(browser, name, server)
+
+    # They take turns, because a shared machine's speed drifts.
+    rounds = [{name: cost(name) for name in SELECTORS} for _ in range(ROUNDS)]
+    costs = {
+        name: Cost(*map(median, zip(*(each[name] for each in rounds), strict=True)))
+        for name in SELECTORS
+    }
     ours, one = costs.pop("Inkset"), f"One 10 KB answer at {RATE} deltas a second"
     for field, what, unit, goals in (
         ("main_thread_seconds", f"{one}: browser CPU", "s", {"Chainlit": 10, "Gradio": 10}),
@@ -208,7 +216,7 @@ def opening(provider: servers.Server) -> Iterator[Figure]:
                 return tab.page.evaluate("drawn")
 
             rounds = [list(map(milliseconds, ids)) for _ in range(OPENINGS + 1)]
-            turns = tab.page.locator("#turns > article")
+            turns = tab.page.locator("#turns article")
             shown = turns.count()
             tab.page.locator("#scroller").evaluate("(view) => view.scrollTo(0, 0)")
             turns.nth(shown).wait_for(state="attached")
@@ -217,9 +225,35 @@ def opening(provider: servers.Server) -> Iterator[Figure]:
     yield Figure(what, "ms", many, f"One of {FEW_TURNS}", few, within=1.5)
 
 
+def under_many_turns(provider: servers.Server) -> Iterator[Figure]:
+    def seconds(turns: int) -> float:
+        with TemporaryDirectory() as folder:
+            store = f"{folder}/store.db"
+            conversation = uvloop.run(stored_conversation(store, turns))
+            with (
+                servers.inkset(provider, "--store", store) as server,
+                chromium() as browser,
+                new_tab(browser) as tab,
+            ):
+                tab.page.goto(f"{server.url}/c/{conversation}")
+                for shown in range(FEW_TURNS, turns, FEW_TURNS):
+                    tab.page.locator("#turns article").nth(shown - 1).wait_for(state="attached")
+                    tab.page.locator("#older").dispatch_event("click")
+                ask(tab, "Inkset", WARMING, 5 * RATE)
+                assert tab.page.locator("#turns article").count() == turns + 1
+                before = tab.main_thread_seconds()
+                ask(tab, "Inkset", DELTAS_BELOW, RATE)
+                return tab.main_thread_seconds() - before
+
+    rounds = [(seconds(FEW_TURNS), seconds(TURNS_ABOVE)) for _ in range(ROUNDS)]
+    few, many = map(median, zip(*rounds, strict=True))
+    what = f"Browser CPU for a 3 KB answer, with {TURNS_ABOVE} turns on the page"
+    yield Figure(what, "s", many, f"With {FEW_TURNS}", few, within=1.5)
+
+
 def measure() -> Iterator[Figure]:
     with servers.scripted_provider() as provider:
-        for figures in (answers, many_pages, opening):
+        for figures in (answers, many_pages, opening, under_many_turns):
             yield from figures(provider)
 
 

@@ -37,7 +37,7 @@ class Reader:
         self.draft = page.get_by_label("Message", exact=True)
         self.status = page.locator("#status")
         self.problem = page.locator("#problem")
-        self.turns = page.locator("#turns > article")
+        self.turns = page.locator("#turns article")
         self.prompts = self.turns.locator(".said p")
         self.answers = self.turns.locator("[id$=-parts]")
         page.goto(url)

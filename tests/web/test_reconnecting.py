@@ -75,6 +75,7 @@ def test_a_prompt_whose_reply_was_lost_or_that_never_left_is_sent_once(visit, se
         cable.deaf = True
         reader.send("one")
         reader.sees("Sending")
+        expect(reader.page.locator(".welcome")).to_be_hidden()
         wait_until(lambda: agent.finished)
         cable.pull()
         reader.sees("Reconnecting")

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterator
 
 from inkset.client.shown import Standing
 from inkset.client.view_model import ChatViewModel
-from inkset.conversation.turns import Turn
 from inkset.web.markup import Html, html
 from inkset.web.page import Page, Place
-from inkset.web.patches import Patch, Regions
+from inkset.web.patches import Patch
 from inkset.web.turn_drawing import Pace, TurnDrawing
 
 Changed = dict[str, list[str | None]]
@@ -20,7 +20,7 @@ class Transcript:
         self._chat = chat
         self._page = page
         self._pace = pace
-        self._regions = Regions()
+        self._held_shells: str | None = None
         self._drawings: dict[str, TurnDrawing] = {}
 
     @property
@@ -46,8 +46,9 @@ class Transcript:
                 drawing.standing = standing
                 changed.setdefault(turn.id, []).append(None)
             self._drawings[turn.id] = drawing
-        shells = (self._shell(each.id, each.turn) for each in self._drawings.values())
-        return self._regions.fill("turns", html("{}", shells))
+        shells = str(html("{}", self._shells()))
+        held, self._held_shells = self._held_shells, shells
+        return [] if shells == held else [("turns", shells)]
 
     async def draw(self, changed: Changed) -> list[Patch]:
         patches: list[Patch] = []
@@ -58,9 +59,13 @@ class Transcript:
                 patches += await drawing.draw(parts)
         return patches
 
-    def _shell(self, id: str, turn: Turn) -> Html:
-        left_out = self._chat.meter is not None and turn.id in self._chat.meter.left_out
-        return html(
-            '<article id="{}" data-turn="{}" data-state="{}"{} data-slot></article>',
-            *(id, turn.id, turn.state, left_out and Html(' class="left-out"')),
-        )
+    def _shells(self) -> Iterator[Html]:
+        left_out = self._chat.meter.left_out if self._chat.meter else ()
+        place = ""
+        for drawing in self._drawings.values():
+            turn, after_left_out = drawing.turn, place == "left-out"
+            place = "left-out" if turn.id in left_out else "first-kept" if after_left_out else ""
+            yield html(
+                '<article id="{}" class="{}" data-turn="{}" data-state="{}" data-slot></article>',
+                *(drawing.id, place, turn.id, turn.state),
+            )

@@ -36,7 +36,7 @@ function alike(held, node) {
   return ["data-do", "data-flow"].every((name) => held.getAttribute?.(name) === node.getAttribute?.(name));
 }
 
-function update(held, node) {
+export function update(held, node) {
   if (held.nodeType !== Node.ELEMENT_NODE) return rewrite(held, node.data);
   // What the reader has folded or unfolded stays so, until the server changes its mind.
   const turned = held.getAttribute("data-open") !== node.getAttribute("data-open");

@@ -3,6 +3,7 @@
 import { byId, parsed } from "./dom.js";
 import { edit } from "./edits.js";
 import { morph } from "./morph.js";
+import { arrange } from "./turns.js";
 
 const flowOf = (part) => part.querySelector("[data-flow]");
 
@@ -13,6 +14,9 @@ export const patches = {
     morph(element, parsed(html));
     // A view may have moved its flow, and the text goes with it.
     if (flow && !flow.isConnected) flowOf(element)?.append(...flow.childNodes);
+  },
+  turns(html) {
+    arrange([...parsed(html).children]);
   },
   append(id, html) {
     byId(id).append(...[...parsed(html).children].filter((child) => !byId(child.id)));

@@ -1,6 +1,7 @@
 // Follows the end of the conversation until the reader scrolls up.
 
 import { byId } from "./dom.js";
+import { shownTurns } from "./turns.js";
 
 const scroller = byId("scroller");
 const toEnd = document.querySelector("[data-do=latest]");
@@ -21,19 +22,20 @@ export function goToEnd() {
   lastTop = scroller.scrollTop;
 }
 
-/** Follow new lines at once. A scroll that waited for the frame would cause a second one. */
-export function keepUp() {
-  if (!following || document.hidden || scroller.scrollHeight === lastHeight) return;
-  noticeScroll(); // the reader may have moved, and the event comes only with the frame
-  if (following) goToEnd();
+/** Run `change`, and follow it at once: a scroll that waited for the frame would cause another. */
+export function keepingUp(change) {
+  const watched = () => following && !document.hidden;
+  if (watched()) noticeScroll(); // the reader may have moved, and the event comes only with the frame
+  change();
+  if (watched() && scroller.scrollHeight !== lastHeight) goToEnd();
 }
 
 /** Run `change`, which adds turns above, without moving what the reader is looking at. */
 export function holdingPlace(change) {
-  const first = following ? null : byId("turns").firstChild;
+  const first = following ? null : shownTurns()[0];
   const top = first?.getBoundingClientRect().top;
   change();
-  if (first?.isConnected && first.previousSibling) {
+  if (first?.isConnected && first !== shownTurns()[0]) {
     scroller.scrollTop += first.getBoundingClientRect().top - top;
   }
 }

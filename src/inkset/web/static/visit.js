@@ -5,7 +5,8 @@ import { Composer } from "./composer.js";
 import { byId, newId } from "./dom.js";
 import { Link } from "./link.js";
 import { patches } from "./patches.js";
-import { follow, goToEnd, holdingPlace, keepUp } from "./scrolling.js";
+import { follow, goToEnd, holdingPlace, keepingUp } from "./scrolling.js";
+import { shownTurns } from "./turns.js";
 
 const CONVERSATION = /c\/([^/]+)$/;
 const home = location.pathname.replace(CONVERSATION, "");
@@ -55,7 +56,7 @@ class Visit {
   address() {
     const query = {
       turn: this.turn,
-      shown: byId("turns").children.length,
+      shown: shownTurns().length,
       q: byId("search").value,
       listed: byId("conversations").querySelectorAll("a").length,
     };
@@ -64,10 +65,11 @@ class Visit {
 
   onFrame(frame) {
     const apply = () => frame.forEach(([name, ...values]) => this.#apply(name, values));
-    if (frame[0]?.[1] === "turns") holdingPlace(apply);
-    else apply();
-    if (frame.some(([name]) => name === "fill")) noticeArtifacts();
-    keepUp();
+    keepingUp(() => {
+      if (frame[0]?.[0] === "turns") holdingPlace(apply);
+      else apply();
+      if (frame.some(([name]) => name === "fill")) noticeArtifacts();
+    });
   }
 
   onUp() {
@@ -106,8 +108,8 @@ class Visit {
   }
 
   #showNamedTurn() {
-    const turn = byId("turns").querySelector(`[data-turn="${CSS.escape(this.turn)}"]`);
-    if (!turn?.nextSibling) return;
+    const turn = shownTurns().slice(0, -1).find(({ dataset }) => dataset.turn === this.turn);
+    if (!turn) return;
     follow(false);
     turn.scrollIntoView();
   }

@@ -1,0 +1,116 @@
+"""A page with many turns: it reads the same, and a frame has no reason to visit them all."""
+
+import pytest
+from playwright.sync_api import expect
+
+from inkset import FollowUps, Metadata, Page, Usage, new_id
+from inkset.testing import Pause
+from tests.support.agents import Script
+from tests.support.chats import fetch
+
+# For each `:has()` in the style sheets, whether what it is asked of contains this element.
+ASKED_OF_AN_ANCESTOR = r"""(element) => {
+  const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
+  const css = rules.map((rule) => rule.cssText).join("\n");
+  const subjects = [...css.matchAll(/([^\s,>+~(]*?)(?::not\()?:has\(/g)];
+  return subjects.map(([, subject]) => [subject, Boolean(element.closest(subject || "*"))]);
+}"""
+ARRANGE = """async (branches) => {
+  const { patches } = await import("./page/patches.js");
+  const turns = document.getElementById("turns");
+  const changes = new MutationObserver(() => {});
+  changes.observe(turns, { childList: true, subtree: true });
+  return branches.map((branch) => {
+    const held = [...turns.querySelectorAll("article")].filter(({ id }) => branch.includes(id));
+    patches.turns(branch.map((id) => `<article id="${id}" data-slot></article>`).join(""));
+    const removed = changes.takeRecords().flatMap((change) => [...change.removedNodes]);
+    const moved = held.some((turn) => removed.some((node) => node.contains(turn)));
+    return [moved, [...turns.children].map((group) => [...group.children].map(({ id }) => id))];
+  });
+}"""
+SCROLL_UP_AS_TEXT_ARRIVES = """async (part) => {
+  const { visit } = await import("./page/visit.js");
+  scroller.scrollTop = 100;
+  visit.onFrame([["flow", part.id, [["blocks", 0, "<p>More</p>"]]]]);
+  await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
+  return scroller.scrollTop;
+}"""
+
+
+@pytest.fixture
+def long_chat(visit, serve):
+    """`long_chat(agent, length)`: a tab on a conversation whose prompts count up from 0."""
+
+    def long_chat(agent, length):
+        url, id = serve(agent), new_id()
+        for number in range(length):
+            fetch(url, "POST", "/discussion", {"sessionId": id, "message": str(number)})
+        reader = visit(f"{url}/c/{id}")
+        expect(reader.turns).to_have_count(length)
+        return reader
+
+    return long_chat
+
+
+def test_no_style_rule_searches_the_turns(chat):
+    subjects = chat(Script()).ask("hi").locator("p").evaluate(ASKED_OF_AN_ANCESTOR)
+    assert subjects
+    assert [subject for subject, is_ancestor in subjects if is_ancestor] == []
+
+
+def test_turns_stand_in_small_groups_and_none_ever_moves(chat):
+    reader = chat(Script())
+    expect(reader.page.locator(".welcome")).to_be_visible()
+    numbers = [
+        range(40, 60),
+        *(range(40, end) for end in range(61, 90)),  # new turns
+        range(20, 89),  # older ones
+        [*range(20, 45), 90, 92],  # another branch
+        [*range(5, 45), 90, 91, 92],
+        [],
+    ]
+    branches = [[f"t{number}" for number in each] for each in numbers]
+    for branch, (moved, groups) in zip(
+        branches, reader.page.evaluate(ARRANGE, branches), strict=True
+    ):
+        assert not moved
+        assert [id for group in groups for id in group] == branch
+        assert all(0 < len(group) <= 12 for group in groups)
+        assert len(groups) <= len(branch) // 12 + 3
+
+
+def test_the_end_of_a_group_looks_like_no_other_end(long_chat):
+    async def agent(request):
+        yield "Fine."
+        yield FollowUps([f"After {request.text}"])
+
+    reader = long_chat(agent, 14)
+    expect(reader.page.locator(".follow-ups button:visible")).to_have_text(["After 13"])
+    boxes = [each.bounding_box() for each in reader.turns.locator(".prose p").all()]
+    assert len({(box["x"], box["width"]) for box in boxes}) == 1
+    pitch = boxes[1]["y"] - boxes[0]["y"]
+    assert [box["y"] for box in boxes] == pytest.approx(
+        [boxes[0]["y"] + number * pitch for number in range(14)], abs=1
+    )
+    reader.page.set_viewport_size({"width": 360, "height": 700})
+    assert reader.page.evaluate("scroller.scrollWidth <= innerWidth")
+
+
+@pytest.mark.parametrize("length", [12, 13])
+def test_a_line_marks_where_the_context_starts(long_chat, length):
+    async def forgetful(request):
+        yield Metadata({"context_window": 1000, "context_from": request.turn})
+        yield Usage(200, 50)
+
+    reader = long_chat(forgetful, length)
+    lines = "turns => turns.map((turn) => getComputedStyle(turn, '::before').content !== 'none')"
+    expect(reader.page.locator(".left-out")).to_have_count(length - 1)
+    assert reader.turns.evaluate_all(lines) == [False] * (length - 1) + [True]
+
+
+def test_a_scroll_up_holds_though_text_arrives_before_its_event(chat):
+    reader = chat(Script(hi=["line\n\n" * 60, "end", Pause()]), page=Page(pacing=None))
+    reader.send("hi")
+    expect(reader.answers.get_by_text("end")).to_be_in_viewport()
+    assert reader.answers.locator(".part").evaluate(SCROLL_UP_AS_TEXT_ARRIVES) == 100
