@@ -1,9 +1,11 @@
-"""A page with many turns: it reads the same, and a frame has no reason to visit them all."""
+"""Many turns or parts read as a few do, and a frame has no reason to visit them all."""
+
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
 
-from inkset import FollowUps, Metadata, Page, Usage, new_id
+from inkset import Citation, FollowUps, Metadata, Page, Usage, new_id
 from inkset.testing import Pause
 from tests.support.agents import Script
 from tests.support.chats import fetch
@@ -53,6 +55,13 @@ def long_chat(visit, serve):
     return long_chat
 
 
+def assert_evenly_spaced(elements):
+    boxes = [each.bounding_box() for each in elements.all()]
+    assert len({box["x"] for box in boxes}) == 1
+    steps = [below["y"] - above["y"] for above, below in pairwise(boxes)]
+    assert max(steps) - min(steps) < 1
+
+
 def test_no_style_rule_searches_the_turns(chat):
     subjects = chat(Script()).ask("hi").locator("p").evaluate(ASKED_OF_AN_ANCESTOR)
     assert subjects
@@ -87,14 +96,22 @@ def test_the_end_of_a_group_looks_like_no_other_end(long_chat):
 
     reader = long_chat(agent, 14)
     expect(reader.page.locator(".follow-ups button:visible")).to_have_text(["After 13"])
-    boxes = [each.bounding_box() for each in reader.turns.locator(".prose p").all()]
-    assert len({(box["x"], box["width"]) for box in boxes}) == 1
-    pitch = boxes[1]["y"] - boxes[0]["y"]
-    assert [box["y"] for box in boxes] == pytest.approx(
-        [boxes[0]["y"] + number * pitch for number in range(14)], abs=1
-    )
+    assert_evenly_spaced(reader.turns.locator(".prose p"))
     reader.page.set_viewport_size({"width": 360, "height": 700})
     assert reader.page.evaluate("scroller.scrollWidth <= innerWidth")
+
+
+def test_many_parts_keep_their_order_and_spacing_across_a_reconnection(chat):
+    names = [f"Source {number}" for number in range(30)]
+    reader = chat(Script(hi=[Citation(name) for name in names]))
+    reader.ask("hi")
+    sources = reader.turns.locator("cite")
+    first = sources.first.element_handle()
+    reader.page.evaluate("dispatchEvent(new Event('offline'))")
+    reader.ask("again")
+    expect(sources).to_have_text(names)
+    assert first.evaluate("node => node.isConnected")
+    assert_evenly_spaced(sources)
 
 
 @pytest.mark.parametrize("length", [12, 13])

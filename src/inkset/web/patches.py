@@ -8,7 +8,7 @@ Patch: TypeAlias = tuple[Any, ...]
 `"fill", id, html`: make the element's children like these, keeping every node that can stay.
     A child with `data-slot` or `data-flow` keeps its own children.
 `"turns", html`: these are the turns on show. Each that is there already keeps its children.
-`"append", id, html`: add elements, except those whose ids the page has already.
+`"append", id, html`: add a part, unless the page has its id already.
 `"flow", id, edits`: edit the `data-flow` element inside this one.
 `"reflow", id, edits`: the same from empty, keeping every node that can stay.
 `"log", rows, most`: add lines to the event log, and keep this many.

@@ -2,8 +2,8 @@
 
 import { byId, parsed } from "./dom.js";
 import { edit } from "./edits.js";
+import { appendPart, arrangeTurns } from "./groups.js";
 import { morph } from "./morph.js";
-import { arrange } from "./turns.js";
 
 const flowOf = (part) => part.querySelector("[data-flow]");
 
@@ -16,10 +16,10 @@ export const patches = {
     if (flow && !flow.isConnected) flowOf(element)?.append(...flow.childNodes);
   },
   turns(html) {
-    arrange([...parsed(html).children]);
+    arrangeTurns([...parsed(html).children]);
   },
   append(id, html) {
-    byId(id).append(...[...parsed(html).children].filter((child) => !byId(child.id)));
+    appendPart(byId(id), parsed(html).firstChild);
   },
   flow(id, edits) {
     edit(flowOf(byId(id)), edits);

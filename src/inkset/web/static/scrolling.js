@@ -1,7 +1,7 @@
 // Follows the end of the conversation until the reader scrolls up.
 
 import { byId } from "./dom.js";
-import { shownTurns } from "./turns.js";
+import { shownTurns } from "./groups.js";
 
 const scroller = byId("scroller");
 const toEnd = document.querySelector("[data-do=latest]");

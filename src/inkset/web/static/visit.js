@@ -3,10 +3,10 @@
 import { noticeArtifacts, showArtifact } from "./artifacts.js";
 import { Composer } from "./composer.js";
 import { byId, newId } from "./dom.js";
+import { shownTurns } from "./groups.js";
 import { Link } from "./link.js";
 import { patches } from "./patches.js";
 import { follow, goToEnd, holdingPlace, keepingUp } from "./scrolling.js";
-import { shownTurns } from "./turns.js";
 
 const CONVERSATION = /c\/([^/]+)$/;
 const home = location.pathname.replace(CONVERSATION, "");
