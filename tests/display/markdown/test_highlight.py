@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from itertools import count
+from itertools import chain, count
 
 import pytest
 from hypothesis import given, settings
@@ -49,6 +49,12 @@ def test_a_lexer_that_takes_too_long_is_abandoned(monkeypatch):
     monkeypatch.setattr(module, "thread_time", count(step=0.02).__next__)
     assert "keyword" in kinds("return 1\n", "python")
     assert kinds("return 1\n" * 100, "python") == {"plain"}
+
+
+def test_one_long_pause_does_not_leave_code_plain(monkeypatch):
+    clock = chain([0, 0], count(5, step=0.001))
+    monkeypatch.setattr(sys.modules[highlight.__module__], "thread_time", clock.__next__)
+    assert "keyword" in kinds("return 1\n" * 20, "python")
 
 
 def test_prose_loads_neither_the_highlighter_nor_the_formula_converter():

@@ -13,8 +13,7 @@ TokenKind: TypeAlias = Literal[
 
 LONGEST_CODE = 20_000
 LONGEST_LINE = 500
-# Many lexers are quadratic on such things as an unclosed comment. Real code needs about a tenth
-# of this, which leaves room for a lexer that loads another one midway.
+# Many lexers are quadratic on such things as an unclosed comment. Real code needs a tenth of this.
 MOST_CPU_SECONDS = 0.3
 
 # A single match can't be interrupted, so only widely used lexers see a model's text.
@@ -74,10 +73,14 @@ def highlight(code: str, language: str) -> list[list[Token]]:
 
 def _lex(lexer: "Lexer", code: str) -> list[list[Token]]:
     lines: list[list[Token]] = [[]]
-    deadline = thread_time() + MOST_CPU_SECONDS
+    start = checked = thread_time()
+    longest_step = 0.0  # is forgiven, since it may be a garbage collection or another lexer loading
     for number, (_, token_type, value) in enumerate(lexer.get_tokens_unprocessed(code)):
-        if number % 8 == 0 and thread_time() > deadline:
-            return []
+        if number % 8 == 0:
+            before, checked = checked, thread_time()
+            longest_step = max(longest_step, checked - before)
+            if checked - start - longest_step > MOST_CPU_SECONDS:
+                return []
         kind = _kind(token_type)
         for index, text in enumerate(value.split("\n")):
             if index:
