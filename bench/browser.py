@@ -47,7 +47,7 @@ _TAKE_OVER = """async (id) => {
   visit.link.close();
   window.update = (frame) => visit.onFrame(JSON.parse(frame));
   const turn = `<article id="${id}" data-state="running" data-slot></article>`;
-  visit.onFrame([["turns", turn], ["fill", "opening", ""]]);
+  visit.onFrame([["fill", "turns", turn], ["fill", "opening", ""]]);
 }"""
 _GAP_BELOW = "(view) => view.scrollHeight - view.scrollTop - view.clientHeight"
 

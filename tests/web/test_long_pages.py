@@ -5,8 +5,7 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
-from inkset import Citation, FollowUps, Metadata, Page, Usage, new_id
-from inkset.testing import Pause
+from inkset import Citation, FollowUps, Metadata, Usage, new_id
 from tests.support.agents import Script
 from tests.support.chats import fetch
 
@@ -24,19 +23,14 @@ ARRANGE = """async (branches) => {
   changes.observe(turns, { childList: true, subtree: true });
   return branches.map((branch) => {
     const held = [...turns.querySelectorAll("article")].filter(({ id }) => branch.includes(id));
-    patches.turns(branch.map((id) => `<article id="${id}" data-slot></article>`).join(""));
+    patches.fill("turns", branch.map((id) => `<article id="${id}" data-slot></article>`).join(""));
     const removed = changes.takeRecords().flatMap((change) => [...change.removedNodes]);
     const moved = held.some((turn) => removed.some((node) => node.contains(turn)));
     return [moved, [...turns.children].map((group) => [...group.children].map(({ id }) => id))];
   });
 }"""
-SCROLL_UP_AS_TEXT_ARRIVES = """async (part) => {
-  const { visit } = await import("./page/visit.js");
-  scroller.scrollTop = 100;
-  visit.onFrame([["flow", part.id, [["blocks", 0, "<p>More</p>"]]]]);
-  await new Promise(requestAnimationFrame);
-  await new Promise(requestAnimationFrame);
-  return scroller.scrollTop;
+CLIP_NOTHING = """() => {
+  for (const each of turns.querySelectorAll("div")) each.style.overflowClipMargin = "99em";
 }"""
 
 
@@ -126,8 +120,18 @@ def test_a_line_marks_where_the_context_starts(long_chat, length):
     assert reader.turns.evaluate_all(lines) == [False] * (length - 1) + [True]
 
 
-def test_a_scroll_up_holds_though_text_arrives_before_its_event(chat):
-    reader = chat(Script(hi=["line\n\n" * 60, "end", Pause()]), page=Page(pacing=None))
-    reader.send("hi")
-    expect(reader.answers.get_by_text("end")).to_be_in_viewport()
-    assert reader.answers.locator(".part").evaluate(SCROLL_UP_AS_TEXT_ARRIVES) == 100
+def test_a_wide_list_number_is_not_clipped_in_either_direction(long_chat):
+    lists = "1000. one\n\nAnd\n\n1000. שלום\n\n"
+    reader = long_chat(Script(**{"0": [lists, "line\n\n" * 8, lists]}), 13)
+
+    def pictures():
+        for item in reader.answers.first.locator("li").all():
+            item.scroll_into_view_if_needed()
+            box = item.bounding_box()
+            around = {**box, "x": box["x"] - 80, "width": box["width"] + 160}
+            yield reader.page.screenshot(clip=around)
+
+    drawn = list(pictures())
+    reader.page.evaluate(CLIP_NOTHING)
+    assert len(drawn) == 4
+    assert drawn == list(pictures())

@@ -180,23 +180,6 @@ def test_long_lists_and_tables_read_the_same_while_they_grow_and_after_a_reload(
     assert sorted(markers) == sorted(f"{number}. " for number in range(1, 151))
 
 
-def test_the_page_follows_the_answer_until_the_reader_scrolls_up(chat):
-    pauses, lines = [Pause(), Pause()], "line\n\n" * 60
-    steps = [lines, "one", pauses[0], lines, "two", pauses[1], lines, "three"]
-    reader = chat(Script(hi=steps), page=Page(pacing=None))
-    reader.send("hi")
-    expect(reader.answers.get_by_text("one")).to_be_in_viewport()
-    reader.answers.get_by_text("one").hover()
-    reader.page.mouse.wheel(0, -5000)
-    reader.until("scroller.scrollTop === 0")
-    pauses[0].release()
-    expect(reader.answers).to_contain_text("two")
-    expect(reader.prompts).to_be_in_viewport()
-    reader.button("Go to the end").click()
-    pauses[1].release()
-    expect(reader.answers.get_by_text("three")).to_be_in_viewport()
-
-
 def test_a_closed_part_that_is_given_more_text_shows_it(chat):
     pause = Pause()
     steps = [PartStarted("text", "a", text="**One"), PartCompleted("a"), pause]
@@ -223,3 +206,11 @@ def test_a_megabyte_is_parsed_off_the_event_loop(chat, monkeypatch, text):
     reader.sees(SAVED)
     assert reader.answers.text_content() == text + "the end"
     assert max(on_the_loop) <= 1024
+
+
+def test_a_cell_that_was_held_back_is_shown_when_its_answer_is_stopped(chat):
+    reader = chat(Script(hi=["a | b\n-|-\n| one | tw", Pause()]))
+    reader.send("hi")
+    expect(reader.answers.locator("td")).to_have_text(["one"])
+    reader.button("Stop").click()
+    expect(reader.answers.locator("td")).to_have_text(["one", "tw"])

@@ -6,8 +6,7 @@ Patch: TypeAlias = tuple[Any, ...]
 """One of:
 
 `"fill", id, html`: make the element's children like these, keeping every node that can stay.
-    A child with `data-slot` or `data-flow` keeps its own children.
-`"turns", html`: these are the turns on show. Each that is there already keeps its children.
+    A child with `data-slot` or `data-flow` keeps its own children. Turns are put in groups.
 `"append", id, html`: add a part, unless the page has its id already.
 `"flow", id, edits`: edit the `data-flow` element inside this one.
 `"reflow", id, edits`: the same from empty, keeping every node that can stay.

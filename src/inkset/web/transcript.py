@@ -8,7 +8,7 @@ from inkset.client.shown import Standing
 from inkset.client.view_model import ChatViewModel
 from inkset.web.markup import Html, html
 from inkset.web.page import Page, Place
-from inkset.web.patches import Patch
+from inkset.web.patches import Patch, Regions
 from inkset.web.turn_drawing import Pace, TurnDrawing
 
 Changed = dict[str, list[str | None]]
@@ -20,7 +20,7 @@ class Transcript:
         self._chat = chat
         self._page = page
         self._pace = pace
-        self._held_shells: str | None = None
+        self._regions = Regions()
         self._drawings: dict[str, TurnDrawing] = {}
 
     @property
@@ -46,9 +46,7 @@ class Transcript:
                 drawing.standing = standing
                 changed.setdefault(turn.id, []).append(None)
             self._drawings[turn.id] = drawing
-        shells = str(html("{}", self._shells()))
-        held, self._held_shells = self._held_shells, shells
-        return [] if shells == held else [("turns", shells)]
+        return self._regions.fill("turns", html("{}", self._shells()))
 
     async def draw(self, changed: Changed) -> list[Patch]:
         patches: list[Patch] = []

@@ -9,14 +9,12 @@ const flowOf = (part) => part.querySelector("[data-flow]");
 
 export const patches = {
   fill(id, html) {
+    if (id === "turns") return arrangeTurns([...parsed(html).children]);
     const element = byId(id);
     const flow = element.matches(".part") && flowOf(element);
     morph(element, parsed(html));
     // A view may have moved its flow, and the text goes with it.
     if (flow && !flow.isConnected) flowOf(element)?.append(...flow.childNodes);
-  },
-  turns(html) {
-    arrangeTurns([...parsed(html).children]);
   },
   append(id, html) {
     appendPart(byId(id), parsed(html).firstChild);

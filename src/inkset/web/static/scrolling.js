@@ -61,6 +61,8 @@ function noticeScroll() {
 }
 
 scroller.addEventListener("scroll", noticeScroll);
+// A hidden page may have shrunk and grown again, which would look like a scroll up.
+document.addEventListener("visibilitychange", () => following && goToEnd());
 
 // Sizes also change with no patch: an image loads, a fold opens, the window narrows.
 const sizes = new ResizeObserver(() => following && goToEnd());

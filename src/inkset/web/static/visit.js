@@ -66,7 +66,7 @@ class Visit {
   onFrame(frame) {
     const apply = () => frame.forEach(([name, ...values]) => this.#apply(name, values));
     keepingUp(() => {
-      if (frame[0]?.[0] === "turns") holdingPlace(apply);
+      if (frame[0]?.[1] === "turns") holdingPlace(apply);
       else apply();
       if (frame.some(([name]) => name === "fill")) noticeArtifacts();
     });
