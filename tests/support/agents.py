@@ -1,6 +1,14 @@
 """Agents that do as a test tells them."""
 
-from inkset import ApprovalRequested, ToolArgumentsDelta, ToolCallReady, ToolCallStarted, ToolResult
+from inkset import (
+    ApprovalRequested,
+    Metadata,
+    ToolArgumentsDelta,
+    ToolCallReady,
+    ToolCallStarted,
+    ToolResult,
+    Usage,
+)
 from inkset.testing import Pause
 
 
@@ -40,6 +48,12 @@ class Script:
 def call(id, *, ask=False):
     start = [ToolCallStarted(id, "tool"), ToolArgumentsDelta("{}", id), ToolCallReady(id)]
     return [*start, ApprovalRequested(id, "May I?")] if ask else start
+
+
+async def forgetful(request):
+    """Reports a context that starts at its own turn, and fills a quarter of its window."""
+    yield Metadata({"context_window": 1000, "context_from": request.turn})
+    yield Usage(200, 50)
 
 
 async def asker(request):

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from inkset import Limits, Metadata, Usage, new_id
+from inkset import Limits, new_id
 from inkset.gallery.seascape import seascape
 from inkset.testing import Pause
-from tests.support.agents import Script
+from tests.support.agents import Script, forgetful
 from tests.support.browser import SAVED
 from tests.support.chats import fetch
 from tests.web.networks import Cable
@@ -188,10 +188,6 @@ def test_what_is_refused_is_named_and_the_draft_is_kept(chat, pick):
 
 
 def test_the_meter_tells_how_full_the_window_is_and_which_turns_are_left_out(chat):
-    async def forgetful(request):
-        yield Metadata({"context_window": 1000, "context_from": request.turn})
-        yield Usage(200, 50)
-
     reader = chat(forgetful)
     reader.ask("one")
     expect(reader.page.locator("#meter")).to_have_text("250 of 1,000 tokens (25%)")

@@ -5,8 +5,8 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import expect
 
-from inkset import Citation, FollowUps, Metadata, Usage, new_id
-from tests.support.agents import Script
+from inkset import Citation, FollowUps, new_id
+from tests.support.agents import Script, forgetful
 from tests.support.chats import fetch
 
 # For each `:has()` in the style sheets, whether what it is asked of contains this element.
@@ -110,10 +110,6 @@ def test_many_parts_keep_their_order_and_spacing_across_a_reconnection(chat):
 
 @pytest.mark.parametrize("length", [12, 13])
 def test_a_line_marks_where_the_context_starts(long_chat, length):
-    async def forgetful(request):
-        yield Metadata({"context_window": 1000, "context_from": request.turn})
-        yield Usage(200, 50)
-
     reader = long_chat(forgetful, length)
     lines = "turns => turns.map((turn) => getComputedStyle(turn, '::before').content !== 'none')"
     expect(reader.page.locator(".left-out")).to_have_count(length - 1)
